@@ -26,8 +26,7 @@ type webServer struct {
 
 func serveHTTP(ctx context.Context, abort <-chan struct{}, operations *service.Service, fleet func() *flow.Fleet, monitor *status.Monitor, health probes, log *slog.Logger) (*webServer, error) {
 	settings := fleet().HTTP
-	token, err := fleet().StateDir.Token()
-	if err != nil {
+	if _, err := fleet().StateDir.Token(); err != nil {
 		return nil, err
 	}
 	listener, scheme, err := listen(ctx, settings)
@@ -35,9 +34,10 @@ func serveHTTP(ctx context.Context, abort <-chan struct{}, operations *service.S
 		return nil, err
 	}
 
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	guarded := http.NewServeMux()
 	guarded.Handle("GET /{$}", wasm.Console())
-	guarded.Handle(api.Prefix+"/", api.New(operations, fleet, token, monitor.Refresh, log))
+	guarded.Handle(api.Prefix+"/", api.New(working, operations, fleet, monitor.Refresh, log))
 	guarded.Handle("GET /metrics", monitor.Metrics())
 	mux := health.routes()
 	mux.Handle("/", api.KnownHost(hostNames(settings), guarded))
@@ -52,6 +52,7 @@ func serveHTTP(ctx context.Context, abort <-chan struct{}, operations *service.S
 	}()
 	context.AfterFunc(ctx, func() {
 		defer close(web.done)
+		defer stopWork()
 		// A change that outlasts this is left as a crash would leave it.
 		grace, cancel := withGrace(stopGrace, abort)
 		defer cancel()

@@ -38,7 +38,7 @@ func realJobs() jobs {
 
 func takeBackup(ctx context.Context, s *service.Service, f *flow.Flow, options backup.Options, log *slog.Logger) (backup.Result, error) {
 	start, told := time.Now(), backup.ReadLastRun(f).Warnings
-	result, err := s.Backup(ctx, f, options)
+	result, err := s.Backup(ctx, f, options, service.Actor{})
 	if result.TakenFrom != "" {
 		log.Info("took over the backups of another host", "host", result.TakenFrom)
 	}

@@ -195,7 +195,7 @@ func TestStopSendsBreaksChangesAndAcks(t *testing.T) {
 		flowtest.Write(t, acked.Offset, flowtest.Offset(50))
 		_, err = backup.Take(t.Context(), acked, backup.Options{})
 		require.NoError(t, err)
-		_, err = timeline.Ack(t.Context(), acked, "me", "it was meant")
+		_, err = timeline.Ack(t.Context(), acked, "me", "it was meant", time.Time{})
 		require.NoError(t, err)
 		stop()
 

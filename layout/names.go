@@ -73,6 +73,22 @@ func (n Names) Matches(name string) bool {
 	return strings.HasPrefix(name, n.prefix) && strings.EqualFold(filepath.Ext(name), automaticSuffix)
 }
 
+// Time returns the time that a name of this flow shows. It returns guess if the name agrees with that, or shows none.
+func (n Names) Time(name string, guess time.Time) time.Time {
+	rest, ok := strings.CutPrefix(name, n.prefix)
+	if !ok || strings.HasPrefix(rest, n.format.render(guess, n.zone)) {
+		return guess
+	}
+	stamp := strings.TrimSuffix(strings.TrimSuffix(rest, automaticSuffix), standardMark)
+	if at, ok := n.format.parse(stamp, n.zone); ok {
+		return at
+	}
+	if at, ok := n.format.parse(stamp[:max(0, strings.LastIndex(stamp, "_"))], n.zone); ok { // it has a counter
+		return at
+	}
+	return guess
+}
+
 // Bears is the former name of [Names.Matches].
 //
 // Deprecated: Use [Names.Matches].

@@ -130,3 +130,22 @@ func TestTimestampTraps(t *testing.T) {
 		assert.ErrorContains(t, err, want, text)
 	}
 }
+
+func TestANameGivesBackItsTime(t *testing.T) {
+	damaged := moment.Add(90 * time.Hour)
+	for format, precision := range map[string]time.Duration{"%Y%m%dT%H%M%SZ": time.Second, "dd-MM-yyyy_HH-mm-ss": time.Second, "%Y-%m-%d_%I%M%p": time.Minute, "%s": 0, "%H%M%S": 0} {
+		parsed, err := layout.ParseTimestampFormat(format)
+		require.NoError(t, err)
+		names := layout.NewNames("orders", "offset.dat", parsed, india)
+		first := names.Automatic(moment, nil)
+		want := damaged
+		if precision > 0 {
+			want = moment.Truncate(precision)
+		}
+		for _, name := range []string{first, names.Automatic(moment, []string{first}), names.Standard(moment, nil)} {
+			assert.Equal(t, want, names.Time(name, damaged), name)
+			assert.Equal(t, moment, names.Time(name, moment), "a guess that agrees is more exact")
+		}
+		assert.Equal(t, damaged, names.Time("orders_offset_copy.zip", damaged))
+	}
+}

@@ -69,18 +69,31 @@ func ParseTimestampFormat(format string) (TimestampFormat, error) {
 }
 
 func (f TimestampFormat) render(t time.Time, zone *time.Location) string {
-	if len(f.pieces) == 0 {
-		return t.UTC().Format("20060102T150405Z")
-	}
-	last := f.pieces[len(f.pieces)-1]
-	if zone == nil || last.render == nil && strings.HasSuffix(last.text, "Z") {
-		zone = time.UTC
+	if t = t.In(f.zoneOr(zone)); len(f.pieces) == 0 {
+		return t.Format("20060102T150405Z")
 	}
 	var out strings.Builder
 	for _, p := range f.pieces {
-		out.WriteString(p.at(t.In(zone)))
+		out.WriteString(p.at(t))
 	}
 	return out.String()
+}
+
+// parse has Go's reference time rendered, which gives its layout. A field that Go lacks fails the way back.
+func (f TimestampFormat) parse(stamp string, zone *time.Location) (time.Time, bool) {
+	zone = f.zoneOr(zone)
+	at, err := time.ParseInLocation(f.render(time.Date(2006, 1, 2, 15, 4, 5, 0, zone), zone), stamp, zone)
+	return at.UTC(), err == nil && at.Year() > 0 && f.render(at, zone) == stamp
+}
+
+func (f TimestampFormat) zoneOr(zone *time.Location) *time.Location {
+	if zone == nil || len(f.pieces) == 0 {
+		return time.UTC
+	}
+	if last := f.pieces[len(f.pieces)-1]; last.render == nil && strings.HasSuffix(last.text, "Z") {
+		return time.UTC
+	}
+	return zone
 }
 
 func (p piece) at(t time.Time) string {

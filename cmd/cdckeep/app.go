@@ -82,7 +82,7 @@ Exit codes: 0 done or valid; 1 failed or invalid; 2 usage or config; 3 refused.`
 	group("Look", a.statusCommand(), a.showCommand(), a.listCommand(), a.logCommand(), a.checkCommand(), a.validateCommand(), a.pageCommand())
 	group("Protect", a.gateCommand(), a.backupCommand(), a.verifyCommand(), a.pruneCommand(), a.pinCommand(), a.unpinCommand(), a.ackCommand(), a.adoptCommand())
 	group("Change", a.editCommand(), a.restoreCommand(), a.resetCommand(), a.renameCommand(), a.seedCommand(), a.compactCommand(), a.undoCommand())
-	group("Set up and run", a.initCommand(), a.configCommand(), a.daemonCommand(), a.probeCommand(), a.copyBinaryCommand(), a.systemdCommand(), a.demoCommand(), a.versionCommand())
+	group("Set up and run", a.initCommand(), a.configCommand(), a.daemonCommand(), a.tokenCommand(), a.probeCommand(), a.copyBinaryCommand(), a.systemdCommand(), a.demoCommand(), a.versionCommand())
 	root.AddCommand(a.manCommand())
 	return root
 }

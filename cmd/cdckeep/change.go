@@ -88,15 +88,20 @@ func (a *app) apply(ctx context.Context, f *flow.Flow, flags *changeFlags, reque
 		actor.Confirm = func(plan *service.Plan) error { return a.confirm(ctx, plan) }
 	}
 	if flags.Stop {
-		// Neither a lost terminal nor a closed pipe may end us while the connector is stopped.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		if !signal.Ignored(syscall.SIGHUP) {
-			var stop func()
-			ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
-			defer stop()
-		}
+		var restore func()
+		ctx, restore = outliveTerminal(ctx)
+		defer restore()
 	}
 	return a.service.Apply(ctx, f, request, flags.Approval, actor)
+}
+
+// outliveTerminal keeps a lost terminal or a closed pipe from ending us while a connector is stopped.
+func outliveTerminal(ctx context.Context) (_ context.Context, restore func()) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if signal.Ignored(syscall.SIGHUP) {
+		return ctx, func() {}
+	}
+	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
 func (a *app) dryRun(ctx context.Context, f *flow.Flow, flags *changeFlags, request service.ChangeRequest) (result service.ChangeResult, err error) {
@@ -129,7 +134,7 @@ func (a *app) printApplied(f *flow.Flow, report changeReport) {
 	}
 	a.printText("\n%s: %s done\n", f.Name, report.Plan.Action)
 	if report.Standard != "" {
-		a.printText("  standard backup: %s\n  %s\n", report.Standard, a.withConfigFlag(fmt.Sprint("to take it back: ", f.Step("undo"))))
+		a.printText("  standard backup: %s\n  %s\n", report.Standard, a.withConfigFlag(fmt.Sprint("to take it back: ", f.Step("undo", "change="+report.ID))))
 	}
 	if report.Resumed != nil && report.Error == nil {
 		a.printText("  after the start: %s\n", oneLine(report.Resumed.Message))

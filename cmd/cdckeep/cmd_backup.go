@@ -9,6 +9,7 @@ import (
 
 	"github.com/cdckeep/cdckeep/internal/backup"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/service"
 	"github.com/cdckeep/cdckeep/internal/words"
 )
 
@@ -20,7 +21,7 @@ type backupReport struct {
 func (a *app) backupCommand() *cobra.Command {
 	var options backup.Options
 	command := &cobra.Command{
-		Use:   "backup [FLOW...]",
+		Use:   "backup [FLOW... | SELECTION]",
 		Short: "Back up now",
 		Long: `Back up the named flows, or all. It is safe while the connector runs.
 A flow that has not changed gets no new backup. Nothing is ever pruned.`,
@@ -31,8 +32,12 @@ A flow that has not changed gets no new backup. Nothing is ever pruned.`,
 			if err != nil {
 				return err
 			}
+			var actor service.Actor
+			if options.Pin != "" {
+				actor.Name = whoAmI()
+			}
 			return forEachFlow(command.Context(), a, fleet, func(ctx context.Context, f *flow.Flow) (backup.Result, error) {
-				result, err := a.service.Backup(ctx, f, options)
+				result, err := a.service.Backup(ctx, f, options, actor)
 				if len(fleet.Flows) >= manyFlows && !result.Unchanged {
 					allowForSyncs()
 				}
@@ -42,7 +47,7 @@ A flow that has not changed gets no new backup. Nothing is ever pruned.`,
 	}
 	command.Flags().StringVar(&options.Pin, "pin", "", "keep the backup from retention, under this `LABEL`")
 	command.Flags().StringVar(&options.Reason, "reason", "manual", "`TEXT` to record in the backup")
-	return command
+	return a.onSelection(command, []string{"pin", "reason"}, func() service.BatchRequest { return service.BatchRequest{Label: options.Pin, Reason: options.Reason} })
 }
 
 func (a *app) reportBackup(o outcome, result backup.Result) any {

@@ -9,14 +9,12 @@ import (
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/service"
 	"github.com/cdckeep/cdckeep/internal/status"
-	"github.com/cdckeep/cdckeep/internal/wire"
 	"github.com/cdckeep/cdckeep/internal/words"
-	"github.com/cdckeep/cdckeep/validate"
 )
 
 func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "check FLOW",
+		Use:   "check {FLOW | SELECTION}",
 		Short: "Ask the source whether the position, and each backup's, can still be resumed",
 		Long: `Ask the flow's source how far its log reaches, and give a verdict on the live
 position and on every backup: available, gone, ahead, no-replay or unknown.
@@ -37,35 +35,26 @@ With no source in the config, --print-query prints what a DBA should run, and
 	command.MarkFlagsRequiredTogether("oldest", "newest")
 	command.MarkFlagsMutuallyExclusive("print-query", "oldest", "next")
 
-	return a.onTarget(command, 0, 0, func(f *flow.Flow, _ []string) error {
+	a.onTarget(command, 0, 0, func(f *flow.Flow, _ []string) error {
 		ctx := command.Context()
 		switch {
 		case flags.Changed("next"):
 			return a.listNext(ctx, f, service.NextRequest{Count: *next, Entry: *selector})
-		case *printQuery || flags.Changed("oldest"):
+		case *printQuery:
+			return a.printQuestion(ctx, f, *selector)
+		case flags.Changed("oldest"):
+			return a.reportCheck(a.service.CheckAnswer(ctx, f, a.fleet.DBA, service.Answer{Entry: *selector, Oldest: *oldest, Newest: *newest}))
 		case *selector != "":
 			return problem.Misuse("usage", "--entry goes with --print-query or --oldest, or with --next").Then("to choose the entry of a source, set source_entry in the config")
-		default:
-			return a.check(ctx, f, nil)
 		}
-		entry, err := a.service.LastKnown(ctx, f, *selector)
-		if err != nil {
-			return err
-		}
-		if *printQuery {
-			return a.printQuestion(f, entry, *selector)
-		}
-		answer, err := wire.Answer(entry, *oldest, *newest)
-		if err != nil {
-			return err
-		}
-		return a.check(ctx, f, answer)
+		return a.reportCheck(a.service.Check(ctx, f, nil))
 	})
+	return a.onSelection(command, nil, func() service.BatchRequest { return service.BatchRequest{} })
 }
 
 // printQuestion says what to do next in a comment, so that all of it can be piped to a client.
-func (a *app) printQuestion(f *flow.Flow, entry validate.Entry, selector string) error {
-	question, err := wire.Ask(entry, f.SourceSlot)
+func (a *app) printQuestion(ctx context.Context, f *flow.Flow, selector string) error {
+	question, err := a.service.Question(ctx, f, a.fleet.DBA, selector)
 	if err != nil {
 		return err
 	}
@@ -77,7 +66,7 @@ func (a *app) printQuestion(f *flow.Flow, entry validate.Entry, selector string)
 	if a.json {
 		return a.printJSON(struct {
 			Flow string `json:"flow"`
-			wire.Question
+			flow.Question
 			Next string `json:"next"`
 		}{f.Name, question, a.withConfigFlag(next)})
 	}
@@ -85,17 +74,16 @@ func (a *app) printQuestion(f *flow.Flow, entry validate.Entry, selector string)
 	return nil
 }
 
-func (a *app) check(ctx context.Context, f *flow.Flow, answer flow.Source) error {
-	result, err := a.service.Check(ctx, f, answer)
+func (a *app) reportCheck(result service.CheckResult, err error) error {
 	if err != nil {
 		return err
 	}
-	a.warn(f.Name, result.Warnings...)
+	a.warn(result.Flow, result.Warnings...)
 	if !a.json {
 		a.printCheck(result.SourceReport)
 	}
 	if result.Problem != nil {
-		a.printProblem(f.Name, result.Problem)
+		a.printProblem(result.Flow, result.Problem)
 	}
 	return a.finish(result, result.Verdict != flow.Available)
 }

@@ -14,7 +14,7 @@ func (a *app) logCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "log FLOW",
 		Short: "Show who changed a flow's state, newest first",
-		Long: `Show every change to the flow and every ack, newest first: who made it, when and
+		Long: `Show every change, ack and pin of the flow, newest first: who made it, when and
 why, the entries, fields and files that it altered, and how it ended.`,
 	}
 	return a.onTarget(command, 0, 0, func(f *flow.Flow, _ []string) error {
@@ -39,9 +39,12 @@ func (a *app) printRecord(r change.Record) {
 	a.printf("%s\n", oneLine(fmt.Sprintf("%s  %s by %s: %s  (%s)", formatTime(r.Time), r.Action, r.Who, r.Outcome, r.ID)))
 	t := table{out: a.stdout, indent: "  "}
 	t.facts("reason", r.Reason)
-	if r.Action == string(change.ActionUndo) {
+	switch r.Action {
+	case string(change.ActionUndo):
 		t.facts("takes back", cmp.Or(r.TakesBack, r.Source))
-	} else {
+	case "pin", "unpin":
+		t.facts("backup", r.Source)
+	default:
 		t.facts("from", r.Source)
 	}
 	t.facts("closes", r.Closes...)

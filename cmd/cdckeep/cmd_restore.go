@@ -12,16 +12,18 @@ import (
 
 func (a *app) restoreCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "restore FLOW {BACKUP | --last-good | --at TIME | --from FILE}",
+		Use:   "restore {FLOW {BACKUP | --last-good | --at TIME | --from FILE} | SELECTION --last-good}",
 		Short: "Put a backup in place of a stopped flow's state",
 		Long: `Put a backup's offset, history and sidecars in place of the flow's, even if those
 are damaged or gone. BACKUP is a name from "cdckeep list". The connector must be
-stopped. What is replaced goes into a standard backup first.`,
+stopped. What is replaced goes into a standard backup first. Of selected flows,
+only those with a break or a lost state are restored.`,
 		Example: `  cdckeep restore orders --last-good
   cdckeep restore orders orders_offset_20261225T024000Z.zip --dry-run
   cdckeep restore orders --at "90m ago"
   cdckeep restore orders --from /mnt/rescue/offsets.dat
-  cdckeep restore orders --from connect-offsets.txt --entry orders`,
+  cdckeep restore orders --from connect-offsets.txt --entry orders
+  cdckeep restore --problem break --last-good --stop --resume`,
 		ValidArgsFunction: a.completeFlowThenBackup,
 	}
 	request := service.ChangeRequest{Action: change.ActionRestore}
@@ -34,7 +36,7 @@ stopped. What is replaced goes into a standard backup first.`,
 	entryFlag(command, &request, "restore only the backup's entry `N` (or connector name; of a dump, all its partitions), and leave the others alone")
 	flags.BoolVar(&request.TrimHistory, "trim-history", false, trimHelp)
 
-	return a.onTarget(command, 0, 1, func(f *flow.Flow, args []string) (err error) {
+	a.onTarget(command, 0, 1, func(f *flow.Flow, args []string) (err error) {
 		if len(args) == 1 {
 			request.Backup = args[0]
 		}
@@ -44,5 +46,8 @@ stopped. What is replaced goes into a standard backup first.`,
 			}
 		}
 		return a.runChange(command.Context(), f, shared, request)
+	})
+	return a.onSelection(command, []string{"last-good", "reason", "assume-stopped", "allow-unavailable", "stop", "resume"}, func() service.BatchRequest {
+		return service.BatchRequest{Reason: shared.Reason, AssumeStopped: shared.AssumeStopped, AllowUnavailable: shared.AllowUnavailable, Stop: shared.Stop, Resume: shared.Resume}
 	})
 }

@@ -24,6 +24,9 @@ func (a *app) showCommand() *cobra.Command {
 		if !a.json {
 			a.printDetail(detail.Detail)
 		}
+		if detail.Break != nil {
+			a.printProblem(detail.Owner, detail.Break)
+		}
 		return a.finish(detail, detail.Findings.Err() != nil)
 	})
 }

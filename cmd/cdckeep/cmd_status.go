@@ -6,19 +6,24 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cdckeep/cdckeep/internal/service"
 	"github.com/cdckeep/cdckeep/internal/status"
 	"github.com/cdckeep/cdckeep/internal/words"
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "status [FLOW...]",
+	var selection service.Selection
+	command := &cobra.Command{
+		Use:   "status [FLOW...] [SELECTION]",
 		Short: "Show how every flow stands, worst first",
 		Long: `Show how the named flows stand, or all, worst first, with the next command to
 type for each that needs attention. Exits 1 if any does. It needs no daemon.`,
 		ValidArgsFunction: a.completeFlows,
 		RunE: func(command *cobra.Command, names []string) error {
 			fleet, err := a.loadFlows(names)
+			if err == nil {
+				fleet.Flows, err = a.service.Select(command.Context(), fleet.Flows, selection)
+			}
 			if err != nil {
 				return err
 			}
@@ -31,6 +36,8 @@ type for each that needs attention. Exits 1 if any does. It needs no daemon.`,
 			return a.finish(flows, daemon.ConfigProblem != nil || slices.ContainsFunc(flows, func(f status.Flow) bool { return !f.OK }))
 		},
 	}
+	selectionFlags(command, &selection)
+	return command
 }
 
 func (a *app) reportDaemon(daemon status.Daemon) {

@@ -14,7 +14,7 @@ func (a *app) unpinCommand() *cobra.Command {
 		ValidArgsFunction: a.completeFlowThenBackup,
 	}
 	return a.onTarget(command, 1, 1, func(f *flow.Flow, args []string) error {
-		copies, err := a.service.Unpin(command.Context(), f, args[0])
+		copies, err := a.service.Unpin(command.Context(), f, args[0], a.actor(f))
 		return a.reportPins(f.Name, "unpinned", copies, err)
 	})
 }

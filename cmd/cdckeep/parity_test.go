@@ -37,7 +37,7 @@ func bothWays(t *testing.T, q request, prepare func(*flow.Flow), check func(t *t
 		t.Run(way, func(t *testing.T) {
 			f := flowtest.New(t)
 			prepare(f)
-			check(t, f, send(t, &flow.Fleet{Flows: []*flow.Flow{f}, Resolver: &target.Resolver{}, Concurrency: 2}, q))
+			check(t, f, send(t, &flow.Fleet{Flows: []*flow.Flow{f}, StateDir: f.Home.Dir, Resolver: &target.Resolver{}, Concurrency: 2}, q))
 		})
 	}
 }
@@ -64,11 +64,13 @@ func byCommand(t *testing.T, fleet *flow.Fleet, q request) string {
 var planID = regexp.MustCompile(`^\{"id":"([^"]+)"`)
 
 func byAPI(t *testing.T, fleet *flow.Fleet, q request) string {
-	handler := api.New(service.New(2), func() *flow.Fleet { return fleet }, "t", func(string) {}, slog.New(slog.DiscardHandler))
+	token, err := fleet.StateDir.Token()
+	require.NoError(t, err)
+	handler := api.New(t.Context(), service.New(2), func() *flow.Fleet { return fleet }, func(string) {}, slog.New(slog.DiscardHandler))
 	send := func(route, body string) *httptest.ResponseRecorder {
 		method, path, _ := strings.Cut(route, " ")
 		r := httptest.NewRequestWithContext(t.Context(), method, api.Prefix+"/flows/orders"+path, strings.NewReader(body))
-		r.Header.Set("Authorization", "Bearer t")
+		r.Header.Set("Authorization", "Bearer "+token)
 		reply := httptest.NewRecorder()
 		handler.ServeHTTP(reply, r)
 		return reply
@@ -104,7 +106,7 @@ func (g guardFunc) Status(context.Context) flow.GuardStatus { return flow.GuardS
 
 func TestABlankEntryIsRefused(t *testing.T) {
 	bothWays(t, request{"reset orders --yes --entry=", "POST /plans", `"action":"reset","entry":""`, exitUsage, http.StatusBadRequest},
-		func(*flow.Flow) {}, says("entry is blank"))
+		func(*flow.Flow) {}, says("entry`? is blank"))
 }
 
 func addBrokenDestination(f *flow.Flow) {
@@ -213,7 +215,7 @@ func TestAVerdictThatCannotBeSavedIsStillGiven(t *testing.T) {
 func TestANextStepIsData(t *testing.T) {
 	bothWays(t, request{"reset orders --yes", "POST /changes", `"action":"reset" + "reason":""`, exitRefused, http.StatusConflict},
 		func(f *flow.Flow) { f.Guard = flowtest.Guard(flow.Unknown) },
-		says(`then add (--assume-stopped|assume_stopped)"`, `"steps":\[\{"options":\["assume_stopped"\]\}\]`))
+		says(`then add (--assume-stopped|.assume_stopped.)"`, `"steps":\[\{"options":\["assume_stopped"\],"text":"(--assume-stopped|.assume_stopped.)"\}\]`))
 }
 
 func TestStopIsOfferedOnlyWhereItWorks(t *testing.T) {

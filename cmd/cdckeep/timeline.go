@@ -14,12 +14,12 @@ import (
 const pointLayout = "2006-01-02T15:04:05.000000000Z07:00"
 
 func (a *app) listTimeline(ctx context.Context, f *flow.Flow, since string) error {
-	all, known, err := a.service.Timeline(ctx, f, since)
+	recorded, err := a.service.Timeline(ctx, f, since)
 	if err != nil {
 		return err
 	}
-	points := []timeline.Summary{}
-	for point, err := range all {
+	points, known := []timeline.Summary{}, recorded.Breaks
+	for point, err := range recorded.Points {
 		if err != nil {
 			return err
 		}

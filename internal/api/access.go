@@ -1,7 +1,7 @@
 package api
 
 import (
-	"crypto/subtle"
+	"context"
 	"net"
 	"net/http"
 	"net/netip"
@@ -10,18 +10,48 @@ import (
 	"strings"
 
 	"github.com/cdckeep/cdckeep/internal/problem"
+	"github.com/cdckeep/cdckeep/internal/service"
+	"github.com/cdckeep/cdckeep/internal/token"
 )
 
-func requireToken(token string, next http.Handler) http.Handler {
+type holderKey struct{}
+
+func holderOf(r *http.Request) token.Holder {
+	holder, _ := r.Context().Value(holderKey{}).(token.Holder)
+	return holder
+}
+
+// actor names the token and the client. What the work tells goes to the request's job.
+func actor(r *http.Request) service.Actor {
+	peer, _, _ := net.SplitHostPort(r.RemoteAddr)
+	name := "API client at " + peer
+	if holder := holderOf(r); holder.Name != "" {
+		name = holder.Name + " (token, at " + peer + ")"
+	}
+	return service.Actor{Name: name, Tell: func(message string) { updateJob(r, func(j *job) { j.Step = message }) }}
+}
+
+type callerReply struct {
+	token.Holder
+	MaxUpload int64 `json:"max_upload"`
+}
+
+func showCaller(r *http.Request) (any, error) { return callerReply{holderOf(r), maxUpload}, nil }
+
+func errViewer(holder token.Holder) *problem.Error {
+	return problem.Refuse("forbidden", "the token %s is a viewer's, which may only look", holder.Name).Then("use an operator's token")
+}
+
+func requireToken(tokens *token.Checker, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(strings.TrimSpace(given)), []byte(token)) == 1 {
-			next.ServeHTTP(w, r)
+		if holder, ok := tokens.Check(strings.TrimSpace(given)); ok && strings.EqualFold(scheme, "Bearer") {
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), holderKey{}, holder)))
 			return
 		}
 		w.Header().Set("WWW-Authenticate", `Bearer realm="cdckeep"`)
 		writeError(w, http.StatusUnauthorized, problem.Refuse("unauthorized", "the bearer token is missing or wrong").
-			Then("send the content of STATE_DIR/token as: Authorization: Bearer TOKEN"))
+			Then("send a token from cdckeep token add, or the content of STATE_DIR/token, as: Authorization: Bearer TOKEN"))
 	})
 }
 

@@ -3,13 +3,15 @@
 package api
 
 import (
+	"cmp"
+	"context"
 	"log/slog"
-	"net"
 	"net/http"
 
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/service"
+	"github.com/cdckeep/cdckeep/internal/token"
 )
 
 // Prefix is the path under which every route lies.
@@ -20,46 +22,71 @@ type server struct {
 	fleet   func() *flow.Fleet
 	touched func(flowName string)
 	log     *slog.Logger
+	jobs    *jobs
 }
 
 // An endpoint returns what to send: a download, or else any value as JSON.
 type endpoint func(*http.Request) (any, error)
 
-func (s server) routes() map[string]endpoint {
-	const target = "/{kind}/{name}"
-	return map[string]endpoint{
-		"GET /flows":       s.listFlows,
-		"GET /connections": func(*http.Request) (any, error) { return s.fleet().Resolver.ListConnections(), nil },
-		"GET /folders":     func(*http.Request) (any, error) { return s.fleet().Resolver.ListFolders(), nil },
-		"GET /files":       s.listFiles,
+// A route is for operators, unless it says otherwise.
+type route struct {
+	endpoint
+	viewers bool
+	upload  bool // its body is a file
+}
 
-		"GET " + target:                              s.on(s.show),
-		"GET " + target + "/log":                     s.on(s.readLog),
-		"GET " + target + "/backups":                 s.on(s.listBackups),
-		"POST " + target + "/backups":                s.on(s.backUp),
-		"GET " + target + "/backups/{backup}":        s.on(s.downloadBackup),
-		"PUT " + target + "/backups/{backup}/pin":    s.on(s.pin),
-		"DELETE " + target + "/backups/{backup}/pin": s.on(s.unpin),
-		"GET " + target + "/timeline":                s.on(s.readTimeline),
-		"POST " + target + "/ack":                    s.on(s.ack),
-		"POST " + target + "/adopt":                  s.on(s.adopt),
-		"POST " + target + "/check":                  s.on(s.askSource),
-		"POST " + target + "/next":                   s.on(s.listNext),
-		"POST " + target + "/plans":                  s.on(s.planChange),
-		"POST " + target + "/changes":                s.on(s.applyChange),
+func (s server) routes() map[string]route {
+	const target = "/{kind}/{name}"
+	anyone := func(e endpoint) route { return route{endpoint: e, viewers: true} }
+	operator := func(e endpoint) route { return route{endpoint: e} }
+	job := func(action string, handle func(*http.Request, *flow.Flow) (any, error)) route {
+		return operator(s.on(s.jobs.track(action, handle)))
+	}
+	return map[string]route{
+		"GET /me":          anyone(showCaller),
+		"GET /flows":       anyone(s.listFlows),
+		"GET /connections": anyone(func(*http.Request) (any, error) { return s.fleet().Resolver.ListConnections(), nil }),
+		"GET /folders":     anyone(func(*http.Request) (any, error) { return s.fleet().Resolver.ListFolders(), nil }),
+		"GET /files":       anyone(s.listFiles),
+		"GET /jobs":        anyone(s.jobs.list),
+		"GET /jobs/{id}":   anyone(s.jobs.show),
+
+		"POST /uploads":     {endpoint: s.receiveUpload, upload: true},
+		"POST /batch/plans": operator(s.planBatch),
+		"POST /batch/runs":  operator(s.runBatch),
+
+		"GET " + target:                              anyone(s.on(s.show)),
+		"GET " + target + "/status":                  anyone(s.on(s.readStatus)),
+		"GET " + target + "/log":                     anyone(s.on(s.readLog)),
+		"GET " + target + "/timeline":                anyone(s.on(s.readTimeline)),
+		"GET " + target + "/query":                   anyone(s.on(s.readQuery)),
+		"GET " + target + "/backups":                 anyone(s.on(s.listBackups)),
+		"GET " + target + "/backups/{backup}":        operator(s.on(s.downloadBackup)),
+		"POST " + target + "/backups":                job("backup", s.backUp),
+		"PUT " + target + "/backups/{backup}/pin":    job("pin", s.pin),
+		"DELETE " + target + "/backups/{backup}/pin": job("unpin", s.unpin),
+		"POST " + target + "/verify":                 job("verify", s.verify),
+		"POST " + target + "/prune":                  job("prune", s.prune),
+		"POST " + target + "/ack":                    job("ack", s.ack),
+		"POST " + target + "/adopt":                  job("adopt", s.adopt),
+		"POST " + target + "/check":                  job("check", s.askSource),
+		"POST " + target + "/changes":                job("change", s.applyChange),
+		"POST " + target + "/next":                   operator(s.on(s.listNext)),
+		"POST " + target + "/plans":                  operator(s.on(s.planChange)),
 	}
 }
 
-// New returns the handler of everything under Prefix. fleet gives the config now in force,
-// and touched is told of each flow that a request may have changed.
-func New(operations *service.Service, fleet func() *flow.Fleet, token string, touched func(flowName string), log *slog.Logger) http.Handler {
-	s := server{operations, fleet, touched, log}
+// New returns the handler of everything under Prefix. Work outlives its request, but not ctx.
+// fleet gives the config now in force, and touched is told of each flow that a request may have changed.
+func New(ctx context.Context, operations *service.Service, fleet func() *flow.Fleet, touched func(flowName string), log *slog.Logger) http.Handler {
+	s := server{operations, fleet, touched, log, &jobs{lifetime: ctx}}
+	s.removeUploads()
 	mux := http.NewServeMux()
-	for pattern, e := range s.routes() {
-		mux.Handle(pattern, e)
+	for pattern, r := range s.routes() {
+		mux.Handle(pattern, r)
 	}
-	mux.Handle("/", endpoint(noRoute))
-	return sameOrigin(requireToken(token, http.StripPrefix(Prefix, mux)))
+	mux.Handle("/", route{endpoint: noRoute, viewers: true})
+	return sameOrigin(requireToken(&token.Checker{Dir: fleet().StateDir}, http.StripPrefix(Prefix, mux)))
 }
 
 func noRoute(r *http.Request) (any, error) {
@@ -97,7 +124,9 @@ func folderAddress(r *http.Request) flow.Address {
 }
 
 func (s server) listFlows(r *http.Request) (any, error) {
-	return s.service.Status(r.Context(), s.fleet().Flows), nil
+	query := r.URL.Query()
+	flows, err := s.service.Select(r.Context(), s.fleet().Flows, service.Selection{Match: query["match"], Problem: query["problem"], Search: query.Get("search")})
+	return s.service.Status(r.Context(), flows), err
 }
 
 func (s server) listFiles(r *http.Request) (any, error) {
@@ -108,23 +137,10 @@ func (s server) show(r *http.Request, f *flow.Flow) (any, error) {
 	return s.service.Show(r.Context(), f)
 }
 
-func (s server) askSource(r *http.Request, f *flow.Flow) (any, error) {
-	result, err := s.service.Check(r.Context(), f, nil)
-	result.Problem = forClient(result.Problem)
-	return result, err
-}
-
-func (s server) listNext(r *http.Request, f *flow.Flow) (any, error) {
-	request := service.NextRequest{Count: 1}
-	if err := readBody(r, &request); err != nil {
-		return nil, err
+// readStatus gives that of the flow whose state the target is.
+func (s server) readStatus(r *http.Request, f *flow.Flow) (any, error) {
+	if f.Address != (flow.Address{}) {
+		return nil, problem.Misuse("flow-not-found", "no flow of the config names this offset, so it has no status").Then("add a flow for it")
 	}
-	result, err := s.service.Next(r.Context(), f, request)
-	result.Problem = forClient(result.Problem)
-	return result, err
-}
-
-func actor(r *http.Request) service.Actor {
-	peer, _, _ := net.SplitHostPort(r.RemoteAddr)
-	return service.Actor{Name: "API client at " + peer}
+	return s.service.Status(r.Context(), []*flow.Flow{cmp.Or(f.Whole, f)})[0], nil
 }

@@ -16,29 +16,32 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/cdckeep/cdckeep/config"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/flow/flowtest"
 	"github.com/cdckeep/cdckeep/internal/service"
-	"github.com/cdckeep/cdckeep/internal/target"
+	"github.com/cdckeep/cdckeep/internal/wire"
 )
-
-const token = "0123456789abcdef"
 
 type client struct {
 	t       *testing.T
 	handler http.Handler
+	token   string
 }
 
-func newClient(t *testing.T, f *flow.Flow) client {
-	fleet := &flow.Fleet{Flows: []*flow.Flow{f}, Resolver: &target.Resolver{}}
-	return client{t, KnownHost([]string{"cdc.internal"}, New(service.New(2), func() *flow.Fleet { return fleet }, token, func(string) {}, slog.New(slog.DiscardHandler)))}
+func newClient(t *testing.T, flows ...*flow.Flow) client {
+	fleet := wire.Fleet(&config.Config{StateDir: string(flows[0].Home.Dir)})
+	fleet.Flows = flows
+	shared, err := fleet.StateDir.Token()
+	require.NoError(t, err)
+	return client{t, KnownHost([]string{"cdc.internal"}, New(t.Context(), service.New(2), func() *flow.Fleet { return fleet }, func(string) {}, slog.New(slog.DiscardHandler))), shared}
 }
 
 // call sends the token, unless the alternating header names and values replace it.
 func (c client) call(route, body string, headers ...string) *httptest.ResponseRecorder {
 	method, path, _ := strings.Cut(route, " ")
 	request := httptest.NewRequestWithContext(c.t.Context(), method, "http://127.0.0.1:8473"+Prefix+path, strings.NewReader(body))
-	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Authorization", "Bearer "+c.token)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
@@ -50,12 +53,17 @@ func (c client) call(route, body string, headers ...string) *httptest.ResponseRe
 	return reply
 }
 
-func (c client) member(name, route, body string) string {
+func (c client) decode(into any, route, body string) {
 	c.t.Helper()
 	reply := c.call(route, body)
 	require.Equal(c.t, http.StatusOK, reply.Code, reply.Body)
+	require.NoError(c.t, json.Unmarshal(reply.Body.Bytes(), into))
+}
+
+func (c client) member(name, route, body string) string {
+	c.t.Helper()
 	var members map[string]any
-	require.NoError(c.t, json.Unmarshal(reply.Body.Bytes(), &members))
+	c.decode(&members, route, body)
 	return fmt.Sprint(members[name])
 }
 
@@ -75,7 +83,7 @@ func TestEveryRouteChecksTheTokenTheOriginAndTheHost(t *testing.T) {
 		}{
 			{"Authorization", "", 401},
 			{"Authorization", "Bearer ", 401},
-			{"Authorization", "Bearer " + token[1:], 401},
+			{"Authorization", "Bearer " + c.token[1:], 401},
 			{"Origin", "http://127.0.0.1:9999", 403},
 			{"Origin", "null", 403},
 			{"Sec-Fetch-Site", "cross-site", 403},

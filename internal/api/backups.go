@@ -16,6 +16,15 @@ type pinRequest struct {
 	Label string `json:"label"`
 }
 
+type pruneRequest struct {
+	DryRun bool `json:"dry_run"`
+	Adopt  bool `json:"adopt"`
+}
+
+type verifyReply struct {
+	Backups []backup.Copy `json:"backups"`
+}
+
 func (s server) listBackups(r *http.Request, f *flow.Flow) (any, error) {
 	return s.service.List(r.Context(), f), nil
 }
@@ -25,11 +34,36 @@ func (s server) backUp(r *http.Request, f *flow.Flow) (any, error) {
 	if err := readBody(r, &request); err != nil {
 		return nil, err
 	}
-	result, err := s.service.Backup(r.Context(), f, backup.Options{Reason: request.Reason, Pin: request.Pin})
+	result, err := s.service.Backup(r.Context(), f, backup.Options{Reason: request.Reason, Pin: request.Pin}, actor(r))
+	result.Break = forClient(result.Break)
 	if err != nil && len(result.Locations) > 0 {
 		return partial{result, err}, nil
 	}
 	return result, err
+}
+
+func (s server) verify(r *http.Request, f *flow.Flow) (any, error) {
+	copies, err := s.service.Verify(r.Context(), f)
+	reply := verifyReply{append([]backup.Copy{}, copies...)}
+	if err != nil && len(copies) > 0 {
+		return partial{reply, err}, nil
+	}
+	return reply, err
+}
+
+func (s server) prune(r *http.Request, f *flow.Flow) (any, error) {
+	var request pruneRequest
+	if err := readBody(r, &request); err != nil {
+		return nil, err
+	}
+	if request.DryRun {
+		updateJob(r, func(j *job) { j.Action = "plan of a prune" })
+	}
+	pruned, err := s.service.Prune(r.Context(), f, backup.PruneOptions{DryRun: request.DryRun, Adopt: request.Adopt})
+	if err != nil && len(pruned.Decisions) > 0 {
+		return partial{pruned, err}, nil
+	}
+	return pruned, err
 }
 
 func (s server) downloadBackup(r *http.Request, f *flow.Flow) (any, error) {
@@ -42,11 +76,11 @@ func (s server) pin(r *http.Request, f *flow.Flow) (any, error) {
 	if err := readBody(r, &request); err != nil {
 		return nil, err
 	}
-	return pinReply(s.service.Pin(r.Context(), f, r.PathValue("backup"), request.Label))
+	return pinReply(s.service.Pin(r.Context(), f, r.PathValue("backup"), request.Label, actor(r)))
 }
 
 func (s server) unpin(r *http.Request, f *flow.Flow) (any, error) {
-	return pinReply(s.service.Unpin(r.Context(), f, r.PathValue("backup")))
+	return pinReply(s.service.Unpin(r.Context(), f, r.PathValue("backup"), actor(r)))
 }
 
 func (s server) adopt(r *http.Request, f *flow.Flow) (any, error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
+	"github.com/cdckeep/cdckeep/internal/token"
 )
 
 const (
@@ -42,13 +43,21 @@ func (p partial) MarshalJSON() ([]byte, error) {
 	return json.Marshal(members)
 }
 
-func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (e route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if holder := holderOf(r); holder.Role != token.Operator && !e.viewers {
+		writeError(w, http.StatusForbidden, errViewer(holder))
+		return
+	}
 	ctx, cancel := context.WithTimeout(r.Context(), workLimit)
 	defer cancel()
 	r = r.WithContext(ctx)
-	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	if e.upload {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(workLimit)) // else the server's stands
+	} else {
+		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	}
 
-	result, err := e(r)
+	result, err := e.endpoint(r)
 	if failure := problem.From(err); failure != nil {
 		writeError(w, statusOf(failure), failure)
 		return

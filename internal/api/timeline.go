@@ -3,8 +3,10 @@ package api
 import (
 	"iter"
 	"net/http"
+	"time"
 
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/service"
 	"github.com/cdckeep/cdckeep/internal/timeline"
 )
 
@@ -12,62 +14,66 @@ import (
 const maxPoints = 1500
 
 type timelineReply struct {
+	From    time.Time          `json:"from,omitzero"`
+	Until   time.Time          `json:"until"`
+	Earlier *timeline.Summary  `json:"earlier,omitempty"`
 	Points  []timeline.Summary `json:"points"`
 	Thinned bool               `json:"thinned"`
 	Breaks  timeline.Breaks    `json:"breaks"`
 }
 
-type ackRequest struct {
-	Reason string `json:"reason"`
-}
-
 func (s server) readTimeline(r *http.Request, f *flow.Flow) (any, error) {
-	all, known, err := s.service.Timeline(r.Context(), f, r.URL.Query().Get("since"))
+	t, err := s.service.Timeline(r.Context(), f, r.URL.Query().Get("since"))
 	if err != nil {
 		return nil, err
 	}
-	points, thinned, err := thin(all)
-	if err != nil {
+	reply := timelineReply{From: t.From.UTC(), Breaks: t.Breaks}
+	if reply.Points, reply.Thinned, err = thin(t.Points); err != nil {
 		return nil, err
 	}
-	timeline.SetHeights(points)
-	return timelineReply{Points: points, Thinned: thinned, Breaks: known}, nil
+	if reply.Until = time.Now().UTC(); t.Earlier == nil {
+		timeline.SetHeights(reply.Points)
+		return reply, nil
+	}
+	all := append([]timeline.Summary{*t.Earlier}, reply.Points...)
+	timeline.SetHeights(all)
+	reply.Earlier, reply.Points = &all[0], all[1:]
+	return reply, nil
 }
 
-// thin keeps at most maxPoints, evenly spread and ending with the newest.
+// thin keeps at most maxPoints: the last of each span of time. So a position that has held for longer than a span is never left out.
 func thin(all iter.Seq2[timeline.Summary, error]) (points []timeline.Summary, thinned bool, err error) {
 	points = []timeline.Summary{}
-	stride, seen := 1, 0
+	var span time.Duration
 	for point, err := range all {
 		if err != nil {
 			return nil, false, err
 		}
-		if len(points) == maxPoints && seen%stride == 0 {
-			points, stride = halve(points), 2*stride
+		for points = appendToSpan(points, point, span); len(points) > maxPoints; {
+			span = max(time.Millisecond, 2*span)
+			fewer := points[:0]
+			for _, kept := range points {
+				fewer = appendToSpan(fewer, kept, span)
+			}
+			points = fewer
 		}
-		// Each point that is kept is the last of stride in the log, and takes over their DDL marks.
-		if last := len(points) - 1; seen%stride != 0 {
-			point.DDL = point.DDL || points[last].DDL
-			points = points[:last]
-		}
-		points, seen = append(points, point), seen+1
 	}
-	return points, stride > 1, nil
+	return points, span > 0, nil
 }
 
-func halve(points []timeline.Summary) []timeline.Summary {
-	for i := range len(points) / 2 {
-		ddl := points[2*i].DDL || points[2*i+1].DDL
-		points[i] = points[2*i+1]
-		points[i].DDL = ddl
+// appendToSpan puts a point in the place of the last if they share a span, and keeps the DDL mark of both.
+func appendToSpan(points []timeline.Summary, point timeline.Summary, span time.Duration) []timeline.Summary {
+	if last := len(points) - 1; last >= 0 && span > 0 && points[last].Time.Truncate(span).Equal(point.Time.Truncate(span)) {
+		point.DDL = point.DDL || points[last].DDL
+		points = points[:last]
 	}
-	return points[:len(points)/2]
+	return append(points, point)
 }
 
 func (s server) ack(r *http.Request, f *flow.Flow) (any, error) {
-	var request ackRequest
+	var request service.AckRequest
 	if err := readBody(r, &request); err != nil {
 		return nil, err
 	}
-	return s.service.Ack(r.Context(), f, request.Reason, actor(r))
+	return s.service.Ack(r.Context(), f, request, actor(r))
 }

@@ -244,6 +244,9 @@ func (c *Catalog) newCopy(object flow.Object, known objectInfo) Copy {
 func (c *Catalog) describe(b Copy, known objectInfo) Copy {
 	b.Summary, b.Identity, b.Version = known.Summary, known.Identity, known.Version
 	b.OtherChain = known.Identity.Offset != "" && !c.owns(known)
+	if known.Identity.Offset == "" { // with no manifest, the file's time may be that of its damage
+		b.Created = c.flow.Names.Time(b.Name, b.Created)
+	}
 	if b.Sequence == 0 {
 		b.Lineage.Change = c.log.LastBefore(b.Created)
 	}

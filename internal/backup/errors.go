@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +36,7 @@ func destinationProblem(what string, destination flow.NamedDestination, err erro
 	cause := problem.From(err)
 	failure := problem.Fail("destination-failed", "%s %s: %w", what, destination.Name, err)
 	failure.Evidence = cause.Evidence
-	return failure.Then("%s", cmp.Or(cause.Next, "check that "+destination.Location("")+" "+check))
+	return failure.Then("%s", cause.Advice("check that "+destination.Location("")+" "+check))
 }
 
 // partlyDone adds to an error where the work has succeeded, so that one failed copy does not read as total failure. It is nil for nil.
@@ -55,7 +54,7 @@ func cannotTell(sought string, obstacles []*problem.Error) error {
 		return nil
 	}
 	first := obstacles[0]
-	failure := problem.Fail(first.Code, "%w", first).Then("%s", first.Next)
+	failure := problem.Fail(first.Code, "%w", first).Then("%s", first.Advice(""))
 	failure.Evidence = slices.Clone(first.Evidence)
 	for _, other := range obstacles[1:] {
 		failure = failure.With("also: %s", other.Message)

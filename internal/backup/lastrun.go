@@ -50,6 +50,7 @@ type LastRun struct {
 	CaptureProblem  *problem.Error `json:"capture_problem,omitempty"`  // the state was bad or unreadable
 	DeliveryProblem *problem.Error `json:"delivery_problem,omitempty"` // a destination failed
 	Warnings        []string       `json:"warnings,omitempty"`
+	OtherWriters    []OtherWriter  `json:"other_writers,omitempty"`
 }
 
 // A lastZip is the last capture, as it was made.

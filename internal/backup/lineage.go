@@ -81,16 +81,27 @@ func lineageOf(c chain.Chain, last LastRun, past timeline.Past) validate.Lineage
 	return l
 }
 
-// otherWriters warns of each other chain in the flow's folder that may still be written to.
-func otherWriters(f *flow.Flow, own chain.Chain, writes chain.Writes) (warnings []string) {
+// An OtherWriter has a chain of its own in the flow's folder, and may still be writing to it.
+type OtherWriter struct {
+	Chain string    `json:"chain"`
+	Host  string    `json:"host"`
+	Last  time.Time `json:"last"`
+}
+
+// Warning tells of the writer.
+func (w OtherWriter) Warning(f *flow.Flow) problem.Text {
+	return problem.Textf("another writer, on host %s, has backups in this flow's folder, the last of %s; "+
+		"each keeps to its own chain, but give each its own flow name or destination; if that host is gone and this one replaces it, run: %s",
+		w.Host, w.Last.Format(time.RFC3339), f.Step("adopt", "chain="+w.Chain))
+}
+
+func otherWriters(f *flow.Flow, own chain.Chain, writes chain.Writes) (others []OtherWriter) {
 	for _, w := range writes.Others(own) {
 		formerOffset := w.Writer == chain.WriterID(f.Home.Dir.ExistingInstallation(), f.Host, w.Offset)
 		if own.Uncompared || w.Flow != f.Name || formerOffset || time.Since(w.Created) > silentFor {
 			continue
 		}
-		warnings = append(warnings, fmt.Sprintf("another writer, on host %s, has backups in this flow's folder, the last of %s; "+
-			"each keeps to its own chain, but give each its own flow name or destination; if that host is gone and this one replaces it, run: %s",
-			w.Host, w.Created.Format(time.RFC3339), f.Step("adopt", "chain="+w.Writer)))
+		others = append(others, OtherWriter{w.Writer, w.Host, w.Created})
 	}
-	return warnings
+	return others
 }

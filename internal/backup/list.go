@@ -18,11 +18,11 @@ import (
 
 // A Listing is every copy of a flow's backups that could be reached.
 type Listing struct {
-	Backups  []Copy // of the flow's chain, newest first; copies of one backup in the order of the config
-	Others   []Copy // likewise, of other chains at the same offset
-	Chain    chain.Chain
-	Warnings []string
-	Problems []*problem.Error // one for each destination that could not be read
+	Backups      []Copy // of the flow's chain, newest first; copies of one backup in the order of the config
+	Others       []Copy // likewise, of other chains at the same offset
+	Chain        chain.Chain
+	OtherWriters []OtherWriter
+	Problems     []*problem.Error // one for each destination that could not be read
 	// OtherOffsets are the offsets, other than the flow's, of which its own folders
 	// hold backups. There are some after the flow's offset has been moved.
 	OtherOffsets []string
@@ -36,7 +36,7 @@ type Listing struct {
 func List(ctx context.Context, f *flow.Flow, depth Depth) Listing {
 	listing := Listing{Backups: []Copy{}, flow: f, foreign: map[string]string{}}
 	own, all := readCatalogs(ctx, f, append(slices.Clone(f.Destinations), f.Standard), depth)
-	listing.Chain, listing.Warnings = own, otherWriters(f, own, all.writes())
+	listing.Chain, listing.OtherWriters = own, otherWriters(f, own, all.writes())
 	for i, catalog := range all {
 		if catalog.Err != nil {
 			listing.Problems = append(listing.Problems, problem.From(catalog.Err))

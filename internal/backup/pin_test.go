@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,7 +33,7 @@ func TestAPinThatFailsIsNotReportedAndIsMadeLater(t *testing.T) {
 			result := takeAt(t, f, 50)
 			assert.NotContains(t, result.Break.Explain(), "pinned")
 			assert.Regexp(t, "could not be pinned", result.Warnings)
-			_, err := timeline.Ack(t.Context(), f, "tester", "")
+			_, err := timeline.Ack(t.Context(), f, "tester", "", time.Time{})
 			require.NoError(t, err)
 		},
 		"by pin": func(t *testing.T, f *flow.Flow, name string) {

@@ -44,7 +44,7 @@ func TestFailedCapturesDisplaceNothing(t *testing.T) {
 		third := takeAt(t, f, 300)
 		assert.Zero(t, prune(t, f).Deleted(), "one that is suspect displaces no good one")
 
-		_, err := timeline.Ack(t.Context(), f, "tester", "")
+		_, err := timeline.Ack(t.Context(), f, "tester", "", time.Time{})
 		require.NoError(t, err)
 		prune(t, f)
 		assert.Equal(t, []string{third.Name, second.Name}, listNames(t, f))

@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -225,5 +224,5 @@ func cannotCompare(f *flow.Flow, obstacles []*problem.Error) error {
 		failure = failure.With("also: %s", other.Message)
 	}
 	return failure.With("until then no backup counts as good; only if the flow never had a backup there, end the wait with: %s", f.Step("adopt", "none")).
-		Then("%s, then run: %s", cmp.Or(obstacles[0].Next, "fix that"), f.Step("backup"))
+		Then("%s, then run: %s", obstacles[0].Advice("fix that"), f.Step("backup"))
 }

@@ -104,7 +104,9 @@ func Take(ctx context.Context, f *flow.Flow, options Options) (Result, error) {
 	}
 
 	r.record.setOutcome(started, problem.From(captureErr), problem.From(deliveryErr), r.result.Warnings)
-	r.warn(r.chain.Warnings(f)...) // status finds these itself, and the concerns too
+	for _, warning := range r.chain.Warnings(f) { // status finds these itself, and the concerns too
+		r.warn(warning.Message)
+	}
 	if captureErr == nil {
 		concerns, _ := state.Concerns(ctx, f.Stores()) // the backup stands without them
 		for _, concern := range concerns {
@@ -135,7 +137,10 @@ func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
 	r.findChain(ctx, reading)
 	defer func() { r.awaitAll = r.answeredLate() }()
 	r.result.TakenFrom = r.chain.TakenFrom
-	r.warn(otherWriters(r.flow, r.chain, r.answered.writes())...)
+	r.record.OtherWriters = otherWriters(r.flow, r.chain, r.answered.writes())
+	for _, other := range r.record.OtherWriters {
+		r.warn(other.Warning(r.flow).Message)
+	}
 	latest := r.latest()
 	r.record.setBackup(r.flow, latest)
 

@@ -22,6 +22,7 @@ import (
 type Options struct {
 	Who              string
 	Reason           string
+	PlanID           string           // as the request gave it, so that a repeat can be recognised
 	AssumeStopped    bool             // go on if the guard cannot tell; never if it says running
 	AllowUnavailable bool             // go on even if the source cannot serve the target
 	Standard         flow.Destination // if set, takes the standard backup in place of the usual folder
@@ -105,7 +106,7 @@ func (p *Plan) begin(ctx context.Context, guard flow.GuardStatus, options Option
 
 	intent := audit.Intent{
 		ID: strings.ToLower(rand.Text()[:10]), Time: time.Now().UTC(), Action: string(p.Action), Source: p.Source, Scope: p.scope,
-		Summary: p.Summary, Who: options.Who, Reason: options.Reason, Guard: guard,
+		Summary: p.Summary, Who: options.Who, Reason: options.Reason, Guard: guard, PlanID: options.PlanID,
 		Standard: folder.Location(name), Before: snapshot(p.present), After: p.outcome(), SuspectAt: p.suspectAt, Notes: p.recorded,
 	}
 	if p.Availability != nil {

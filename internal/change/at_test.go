@@ -139,7 +139,7 @@ func TestAResetClosesTheBreakButVouchesForNothing(t *testing.T) {
 func TestAnAckAcceptsTheBackupsTakenMeanwhile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, _, after := broken(t)
-		_, err := timeline.Ack(t.Context(), f, "tester", "the new snapshot is fine")
+		_, err := timeline.Ack(t.Context(), f, "tester", "the new snapshot is fine", time.Time{})
 		require.NoError(t, err)
 		result := backUp(t, f)
 		assert.True(t, result.Unchanged && !result.Suspect)

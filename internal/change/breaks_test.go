@@ -98,7 +98,7 @@ func TestAnAckRefusesABreakThatNobodyHasSeen(t *testing.T) {
 		f := flowtest.New(t)
 		backUp(t, f)
 		flowtest.Write(t, f.Offset, flowtest.Offset(50))
-		_, err := timeline.Ack(t.Context(), f, "tester", "")
+		_, err := timeline.Ack(t.Context(), f, "tester", "", time.Time{})
 		assert.Equal(t, problem.Refused, problem.From(err).Kind)
 		assert.True(t, backUp(t, f).Suspect)
 	})

@@ -61,7 +61,7 @@ func lastGood(t *testing.T, f *flow.Flow) *change.Plan {
 
 func undo(t *testing.T, f *flow.Flow) *change.Plan {
 	t.Helper()
-	return planned(t)(change.Undo(t.Context(), f))
+	return planned(t)(change.Undo(t.Context(), f, ""))
 }
 
 func apply(t *testing.T, plan *change.Plan) change.Result {

@@ -66,7 +66,7 @@ func (p *Plan) crossesCompaction(ctx context.Context, g partTarget) bool {
 // keepAppended is for the undo of a compaction. That leaves the position where it is now, so the records that the connector
 // has added since must stay. It returns those of the moved locations whose progress is still lost.
 func (p *Plan) keepAppended(ctx context.Context, log audit.Log, undone audit.Change, moved []string) ([]string, error) {
-	if !undone.Made() || !concernsCompaction(log, undone) {
+	if original, _ := log.Original(undone); !undone.Made() || original.Action != string(ActionCompact) {
 		return moved, nil
 	}
 	for _, left := range undone.After.Files {
@@ -91,14 +91,6 @@ func (p *Plan) keepAppended(ctx context.Context, log audit.Log, undone audit.Cha
 		moved = slices.DeleteFunc(moved, func(location string) bool { return location == left.Path })
 	}
 	return moved, nil
-}
-
-// concernsCompaction reports whether a change is a compaction, or takes one back or makes it again.
-func concernsCompaction(log audit.Log, change audit.Change) bool {
-	if i := log.Index(change.Source); change.Action == string(ActionUndo) && i >= 0 {
-		return concernsCompaction(log[:i], log[i])
-	}
-	return change.Action == string(ActionCompact)
 }
 
 func (open reader) followedBy(next reader) reader {

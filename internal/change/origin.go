@@ -136,7 +136,7 @@ func unrestorable(path string, err error) error {
 	if finding, ok := errors.AsType[validate.Finding](err); ok {
 		failure = failure.With("%s", finding.Hint)
 	}
-	return failure.Then("see what it holds with: %s", problem.Command("validate", path))
+	return failure.Then("see what it holds with: %s", problem.Step{Action: "validate", Target: []string{path}})
 }
 
 func checked(name string, archive *validate.Archive) (origin, error) {

@@ -46,7 +46,8 @@ type Plan struct {
 	Action       Action            `json:"action"`
 	Source       string            `json:"source,omitempty"` // the backup restored, or the change undone
 	Summary      string            `json:"summary"`
-	Consequence  string            `json:"consequence"` // the one sentence to agree to
+	Redo         bool              `json:"redo,omitempty"` // an undo that makes a change again
+	Consequence  string            `json:"consequence"`    // the one sentence to agree to
 	Guard        flow.GuardStatus  `json:"guard"`
 	Availability *flow.Assessment  `json:"availability,omitempty"` // of the target, if the flow has a source
 	Skips        *flow.Transaction `json:"skips,omitempty"`        // the one that an edit to "next" moves past

@@ -28,6 +28,17 @@ func ErrStale() *problem.Error {
 		Then("make sure that the connector is stopped and that nobody else is at work, then plan the change again")
 }
 
+// AlreadyMade refuses a request whose plan has been applied, as when its answer was lost. It is nil for any other.
+func AlreadyMade(f *flow.Flow, planID string) error {
+	log, _ := audit.Read(f.Home) // the plan reports an unreadable log
+	i := slices.IndexFunc(log, func(c audit.Change) bool { return c.PlanID == planID && c.Made() })
+	if planID == "" || i < 0 {
+		return nil
+	}
+	return problem.Refuse("already-made", "this plan has been applied already, as %s", describeChange(log[i])).
+		Then("nothing more is needed; see it with: %s", f.Step("log"))
+}
+
 // Continues reports whether this is the plan with that ID, or the same but for where the end of the source's log is now.
 func (p *Plan) Continues(id string) bool {
 	start, _, _ := strings.Cut(p.ID, "-")

@@ -22,7 +22,8 @@ import (
 )
 
 // Undo plans to take back the last change, or the interrupted ones. It touches only the files and entries that they did.
-func Undo(ctx context.Context, f *flow.Flow) (*Plan, error) {
+// If id is not empty, it takes back that change or nothing.
+func Undo(ctx context.Context, f *flow.Flow, id string) (*Plan, error) {
 	return plan(ctx, f, ActionUndo, func(p *Plan) error {
 		log, err := audit.ReadAll(f)
 		if err != nil {
@@ -37,6 +38,9 @@ func Undo(ctx context.Context, f *flow.Flow) (*Plan, error) {
 				Then("to go back to a backup, see: %s", f.Step("list"))
 		}
 		undone := changes[0]
+		if err := checkNamed(f, log, undone, id); err != nil {
+			return err
+		}
 		if undone.Writer != "" && backup.List(ctx, f, backup.Manifests).Chain.Disowns(undone.Writer) {
 			return problem.Refuse("change-foreign", "the last change on record, the %s of %s, was made to another host's pipeline", undone.Action, undone.Time.Format(time.RFC3339)).
 				Then("to go back to a backup, see: %s", f.Step("list"))
@@ -48,6 +52,10 @@ func Undo(ctx context.Context, f *flow.Flow) (*Plan, error) {
 		p.Source, p.entries, p.rewritesTopics = undone.ID, undone.Before.Entries, slices.ContainsFunc(changes, replacedHistory)
 		p.Summary = fmt.Sprintf("undo the %s of %s by %s", kind+undone.Action, undone.Time.Format(time.RFC3339), undone.Who)
 		p.Consequence = "What that " + undone.Action + " changed will be exactly as it was before."
+		if original, reversed := log.Original(undone); reversed && undone.Made() {
+			p.Redo, p.Summary = true, fmt.Sprintf("redo the %s of %s by %s", original.Action, original.Time.Format(time.RFC3339), original.Who)
+			p.Consequence = "The state will again be as that " + original.Action + " left it."
+		}
 
 		for i, change := range changes {
 			from, err := p.openStandard(change.Standard)
@@ -68,6 +76,21 @@ func Undo(ctx context.Context, f *flow.Flow) (*Plan, error) {
 		}
 		return p.keepOthersProgress(ctx, changes, moved)
 	})
+}
+
+// checkNamed refuses to undo one change in the place of another. A change that only repeated it stands for it.
+func checkNamed(f *flow.Flow, log audit.Log, undone audit.Change, id string) error {
+	i := log.Index(id)
+	switch last, _ := log.Last(); {
+	case id == "", id == undone.ID, id == last.ID && undone.Made():
+		return nil
+	case i < 0:
+		return problem.Misuse("change-not-found", "the log has no change %q", id).Then("see the ids with: %s", f.Step("log"))
+	case log.Undone()[id]:
+		return problem.Refuse("already-made", "%s has been undone already", describeChange(log[i])).Then("see by whom with: %s", f.Step("log"))
+	}
+	return problem.Refuse("not-last-change", "%s is no longer the last change, so nothing was undone", describeChange(log[i])).
+		With("the last is %s", describeChange(undone)).Then("see what has happened with: %s", f.Step("log"))
 }
 
 // replacedHistory reports whether a change put one history in the place of another.

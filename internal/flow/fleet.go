@@ -17,6 +17,7 @@ type Fleet struct {
 	Flows          []*Flow // sorted by name
 	Resolver       Resolver
 	StandardFolder func(path string) NamedDestination // opens a local folder for standard backups
+	DBA            DBA
 	StateDir       statedir.Dir
 	PruneSchedule  Schedule
 	VerifySchedule Schedule
@@ -45,7 +46,7 @@ func (f *Fleet) Resolve(ctx context.Context, address Address) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.Resolver.Guarded(ctx, found)
+	return f.Resolver.Guarded(ctx)(found)
 }
 
 // Find returns the flow of the given name.
@@ -71,5 +72,5 @@ func NotFound(kind, name string, known []string) error {
 			failure = failure.With("did you mean %q?", nearest)
 		}
 	}
-	return failure.Then("see what there is with: %s", problem.Command("config", "check"))
+	return failure.Then("see what there is with: %s", CheckConfig)
 }

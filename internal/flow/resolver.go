@@ -11,8 +11,9 @@ import (
 type Resolver interface {
 	// Resolve returns a flow that has standard backups only.
 	Resolve(context.Context, Address) (*Flow, error)
-	// Guarded returns a flow of the config with the guards of all else that names any of its files.
-	Guarded(context.Context, *Flow) (*Flow, error)
+	// Guarded returns a function that gives a flow of the config the guards of all else that names any of its files.
+	// It looks at the config's files once, however many flows it is given.
+	Guarded(context.Context) func(*Flow) (*Flow, error)
 	// CheckAliases refuses two flows that reach one offset through a symlink. One would ignore the other's lock or log.
 	CheckAliases(context.Context) error
 	ListConnections() []ConnectionItem
@@ -21,10 +22,11 @@ type Resolver interface {
 	ListFiles(context.Context, Address) ([]FileItem, error)
 }
 
-// A ConnectionItem is a connection with its offset, or with why it has none of its own.
+// A ConnectionItem is a connection with its offset, or with why it has none of its own. That is no fault if each of its flows has one.
 type ConnectionItem struct {
 	Name    string         `json:"name"`
 	Offset  string         `json:"offset,omitempty"`
+	Flows   []string       `json:"flows"` // that use it
 	Problem *problem.Error `json:"problem,omitempty"`
 }
 
@@ -40,7 +42,9 @@ type FileItem struct {
 	Folder   bool      `json:"folder"`
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified"`
-	Offset   bool      `json:"offset"` // its name is one that Resolve takes
+	Offset   bool      `json:"offset"`         // its name is one that Resolve takes
+	Flow     string    `json:"flow,omitempty"` // whose offset it is
+	Missing  bool      `json:"missing"`        // an offset that is not there, but that the config or a log of changes names
 }
 
 // A ListedConnector is a connector of a Kafka Connect cluster, with some of its settings.

@@ -1,6 +1,9 @@
 package problem
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -14,6 +17,16 @@ type Step struct {
 	Options []string `json:"options,omitempty"`
 	// Target is the arguments by which a command names the flow.
 	Target []string `json:"-"`
+	// Text is the words by which a message names the step, so that a page can put a button there.
+	// It is empty until the step is stored or reworded.
+	Text string `json:"text,omitempty"`
+}
+
+// MarshalJSON always gives the Text, since the Target is left out.
+func (s Step) MarshalJSON() ([]byte, error) {
+	type members Step
+	s.Text = s.String()
+	return json.Marshal(members(s))
 }
 
 // Option returns the step of repeating a request with an option.
@@ -21,6 +34,9 @@ func Option(name string) Step { return Step{Options: []string{name}} }
 
 // String returns a command that can be pasted into a shell, or the flag alone.
 func (s Step) String() string {
+	if s.Text != "" {
+		return s.Text
+	}
 	var flags []string
 	for _, option := range s.Options {
 		name, value, hasValue := strings.Cut(option, "=")
@@ -34,11 +50,31 @@ func (s Step) String() string {
 	return Command(slices.Concat([]string{s.Action}, s.Target, flags)...)
 }
 
+// A Text is a message with the steps that it names. As an argument of a format, it passes them on.
+type Text struct {
+	Message string
+	Steps   []Step
+}
+
+// Textf formats a Text.
+func Textf(format string, args ...any) Text { return Text{fmt.Sprintf(format, args...), StepsIn(args)} }
+
+func (t Text) String() string { return t.Message }
+
+// Advice returns what to do next or, if the problem does not say, the fallback.
+func (e *Error) Advice(fallback string) Text {
+	next := cmp.Or(e.Next, fallback)
+	return Text{next, slices.DeleteFunc(slices.Clone(e.Steps), func(s Step) bool { return !strings.Contains(next, s.String()) })}
+}
+
 // StepsIn returns the steps among the arguments of a format.
 func StepsIn(args []any) (steps []Step) {
 	for _, arg := range args {
-		if step, ok := arg.(Step); ok {
-			steps = append(steps, step)
+		switch arg := arg.(type) {
+		case Step:
+			steps = append(steps, arg)
+		case Text:
+			steps = append(steps, arg.Steps...)
 		}
 	}
 	return steps
@@ -60,10 +96,10 @@ func (e *Error) Reworded(word func(Step) string) *Error {
 	if e == nil {
 		return nil
 	}
-	other := *e
-	other.Message, other.Next, other.Evidence = Reword(e.Message, e.named, word), Reword(e.Next, e.named, word), nil
+	other, named := *e, slices.Concat(e.named, e.Steps) // a stored problem has only its Steps
+	other.Message, other.Next, other.Evidence = Reword(e.Message, named, word), Reword(e.Next, named, word), nil
 	for _, line := range e.Evidence {
-		other.Evidence = append(other.Evidence, Reword(line, e.named, word))
+		other.Evidence = append(other.Evidence, Reword(line, named, word))
 	}
 	return &other
 }

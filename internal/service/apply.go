@@ -37,9 +37,9 @@ func (a Approval) Refusal(f *flow.Flow, plan *Plan) error {
 	return cmp.Or(a.permits(f, func() flow.GuardStatus { return plan.Guard }), plan.Servable(a.AllowUnavailable))
 }
 
-// Admit refuses at once a change that the connector rules out, whatever its plan.
+// Admit refuses at once a change that has been made, or that the connector rules out, whatever its plan.
 func (s *Service) Admit(ctx context.Context, f *flow.Flow, approval Approval) error {
-	if err := approval.Fits(f); err != nil {
+	if err := cmp.Or(approval.Fits(f), change.AlreadyMade(f, approval.PlanID)); err != nil {
 		return err
 	}
 	return approval.permits(f, func() flow.GuardStatus { return f.Guard.Status(ctx) })
@@ -125,14 +125,14 @@ func (r *changeRun) change(ctx context.Context) error {
 		}
 	}
 	result, err := plan.Apply(ctx, change.Options{
-		Who: r.actor.Name, Reason: r.approval.Reason, Standard: r.approval.Standard,
+		Who: r.actor.Name, Reason: r.approval.Reason, Standard: r.approval.Standard, PlanID: r.approval.PlanID,
 		AssumeStopped: r.approval.AssumeStopped, AllowUnavailable: r.approval.AllowUnavailable,
 	})
 	if r.result.Applied = result.ID != ""; r.result.Applied {
 		r.result.Result = &result
 		result.Warnings = append(result.Warnings, r.remarks...)
-		if warning := sendOutcome(ctx, r.flow, string(plan.Action)); warning != "" {
-			result.Warnings = append(result.Warnings, change.Remark{Code: "not-sent", Message: warning})
+		if warning := sendOutcome(ctx, r.flow, string(plan.Action)); warning.Message != "" {
+			result.Warnings = append(result.Warnings, change.Remark{Code: "not-sent", Message: warning.Message, Steps: warning.Steps})
 		}
 	}
 	return err

@@ -4,25 +4,31 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/backup"
+	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/status"
 )
 
 // Backup makes sure that every destination has a checked backup of the flow's present state.
-func (s *Service) Backup(ctx context.Context, f *flow.Flow, options backup.Options) (backup.Result, error) {
+func (s *Service) Backup(ctx context.Context, f *flow.Flow, options backup.Options, actor Actor) (backup.Result, error) {
 	if len(f.Destinations) == 0 {
 		return backup.Result{}, errStandardOnly()
 	}
 	options.Reason = cmp.Or(options.Reason, "manual")
 	return queued(ctx, s, Backups, f, func(ctx context.Context) (backup.Result, error) {
 		defer f.Home.Dir.KeepReserve()
-		return backup.Take(ctx, f, options)
+		result, err := backup.Take(ctx, f, options)
+		if options.Pin != "" && len(result.Locations) > 0 {
+			err = problem.Join(err, logPin(f, audit.Pin{Action: "pin", Backup: result.Name, Label: options.Pin}, actor))
+		}
+		return result, err
 	})
 }
 
@@ -58,6 +64,7 @@ type Listing struct {
 	Backups  []backup.Copy    `json:"backups"`
 	Problems []*problem.Error `json:"problems"` // of the destinations that could not be asked
 	Warnings []string         `json:"warnings"`
+	Steps    []problem.Step   `json:"steps,omitempty"` // those that the warnings name
 	// Unknown is set if an empty list does not mean that there are none.
 	Unknown error `json:"-"`
 }
@@ -69,31 +76,53 @@ func (s *Service) List(ctx context.Context, f *flow.Flow) Listing {
 	status.AddVerdicts(f, found.Backups)
 	listing := Listing{
 		Backups: append(found.Backups, found.Others...), Problems: append([]*problem.Error{}, found.Problems...),
-		Warnings: append([]string{}, found.Warnings...),
+		Warnings: []string{},
+	}
+	for _, other := range found.OtherWriters {
+		listing.warn("%s", other.Warning(f))
 	}
 	if obstacle != nil && len(found.Problems) == 0 {
-		listing.Warnings = append(listing.Warnings, obstacle.Message+"; see: "+f.Command("status"))
+		listing.warn("%s; see: %s", obstacle.Message, f.Step("status"))
 	}
 	if len(listing.Backups) == 0 && len(found.Problems) > 0 {
 		listing.Unknown = found.Incomplete("the flow's backups", time.Time{})
 	}
 	for _, offset := range found.OtherOffsets {
-		listing.Warnings = append(listing.Warnings, "its folder also holds backups of "+offset+
-			", which is not its offset; they are neither listed nor pruned; if the offset has moved, take them over with: "+f.Command("adopt"))
+		listing.warn("its folder also holds backups of %s, which is not its offset; they are neither listed nor pruned; if the offset has moved, take them over with: %s", offset, f.Step("adopt"))
 	}
 	return listing
 }
 
+func (l *Listing) warn(format string, args ...any) {
+	l.Warnings, l.Steps = append(l.Warnings, fmt.Sprintf(format, args...)), append(l.Steps, problem.StepsIn(args)...)
+}
+
 // Pin keeps every copy of a backup from retention, and returns those that it reached.
-func (s *Service) Pin(ctx context.Context, f *flow.Flow, name, label string) ([]backup.Copy, error) {
+func (s *Service) Pin(ctx context.Context, f *flow.Flow, name, label string, actor Actor) ([]backup.Copy, error) {
 	recoverPast(ctx, f)
-	return backup.Pin(ctx, f, name, label)
+	copies, err := backup.Pin(ctx, f, name, label)
+	if len(copies) > 0 {
+		err = problem.Join(err, logPin(f, audit.Pin{Action: "pin", Backup: copies[0].Name, Label: label}, actor))
+	}
+	return copies, err
 }
 
 // Unpin reverses Pin.
-func (s *Service) Unpin(ctx context.Context, f *flow.Flow, name string) ([]backup.Copy, error) {
+func (s *Service) Unpin(ctx context.Context, f *flow.Flow, name string, actor Actor) ([]backup.Copy, error) {
 	recoverPast(ctx, f)
-	return backup.Unpin(ctx, f, name)
+	copies, err := backup.Unpin(ctx, f, name)
+	if len(copies) > 0 {
+		err = problem.Join(err, logPin(f, audit.Pin{Action: "unpin", Backup: copies[0].Name}, actor))
+	}
+	return copies, err
+}
+
+func logPin(f *flow.Flow, pin audit.Pin, actor Actor) error {
+	pin.Time, pin.Who = time.Now().UTC(), actor.Name
+	if err := audit.AddPin(f.Home, pin); err != nil {
+		return problem.Fail("audit-failed", "the %s is made, but the log will not show it: %w", pin.Action, err).Then("make room or give access in %s", f.Home.Path(""))
+	}
+	return nil
 }
 
 // Download opens a backup's zip: the copy in the named destination, or else the first that

@@ -3,7 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"time"
 
 	"github.com/cdckeep/cdckeep/internal/backup"
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
@@ -19,21 +19,28 @@ func (s *Service) Adopt(ctx context.Context, f *flow.Flow, request backup.AdoptR
 	}
 	adopted, err := backup.Adopt(ctx, f, request)
 	if err == nil {
-		actor.tell(sendOutcome(ctx, f, "adopt"))
+		actor.tell(sendOutcome(ctx, f, "adopt").Message)
 	}
 	return adopted, err
 }
 
+// An AckRequest accepts a flow's present state.
+type AckRequest struct {
+	Reason string `json:"reason"`
+	// LastBreak, if set, is the time of the last open break that was shown. A later one is not accepted unseen.
+	LastBreak time.Time `json:"last_break"`
+}
+
 // Ack accepts the present state, and returns the breaks that this closes.
-func (s *Service) Ack(ctx context.Context, f *flow.Flow, reason string, actor Actor) (timeline.Breaks, error) {
+func (s *Service) Ack(ctx context.Context, f *flow.Flow, request AckRequest, actor Actor) (timeline.Breaks, error) {
 	known, _ := timeline.ReadBreaks(f) // the ack reports a damaged record
 	backup.Compare(ctx, f, backup.CompareOptions{Brief: true})
 	if now, _ := timeline.ReadBreaks(f); len(known.Open()) == 0 && len(now.Open()) > 0 {
 		return nil, timeline.ErrUnseen(f, now.Open()[0])
 	}
-	closed, err := timeline.Ack(ctx, f, actor.Name, reason)
+	closed, err := timeline.Ack(ctx, f, actor.Name, request.Reason, request.LastBreak)
 	if len(closed) > 0 {
-		actor.tell(sendOutcome(ctx, f, "ack"))
+		actor.tell(sendOutcome(ctx, f, "ack").Message)
 	}
 	return closed, err
 }
@@ -45,9 +52,9 @@ func recoverPast(ctx context.Context, f *flow.Flow) chain.Chain {
 
 // sendOutcome gives the destinations the record of what was just done, and a backup of its result. It returns a warning,
 // if any. It takes no place in the pool: a stopped connector may be waiting.
-func sendOutcome(ctx context.Context, f *flow.Flow, action string) (warning string) {
+func sendOutcome(ctx context.Context, f *flow.Flow, action string) (warning problem.Text) {
 	if f = cmp.Or(f.Whole, f); len(f.Destinations) == 0 {
-		return ""
+		return warning
 	}
 	ctx, cancel := context.WithTimeout(ctx, f.Timeout)
 	defer cancel()
@@ -61,9 +68,9 @@ func sendOutcome(ctx context.Context, f *flow.Flow, action string) (warning stri
 		failures = append(failures, failure)
 	}
 	if err := problem.Join(failures...); err != nil {
-		return fmt.Sprintf("the %s is not yet recorded in every destination: %v; the daemon sends it when it can, and so does: %s", action, err, f.Step("backup"))
+		return problem.Textf("the %s is not yet recorded in every destination: %v; the daemon sends it when it can, and so does: %s", action, err, f.Step("backup"))
 	}
-	return ""
+	return warning
 }
 
 func errStandardOnly() error {

@@ -67,7 +67,7 @@ func (s *Service) Gate(ctx context.Context, f *flow.Flow, request GateRequest, a
 		g.warn(failure.Error())
 	}
 	if err != nil && isNew && len(g.seen.Breaks.Open()) > 0 { // there may be no daemon to pin the last good backup
-		g.warn(sendOutcome(ctx, f, "break"))
+		g.warn(sendOutcome(ctx, f, "break").Message)
 	}
 	return g.result, err
 }

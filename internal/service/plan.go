@@ -43,9 +43,11 @@ type ChangeRequest struct {
 	Backup   string `json:"backup"`
 	LastGood bool   `json:"last_good"`
 	At       string `json:"at"`
-	// These name files of this host, so no request over the network may set them.
-	File    string `json:"-"`
-	Foreign bool   `json:"-"`
+	Foreign  bool   `json:"foreign"`
+	// File is a path on this host, so no request over the network may set it.
+	File string `json:"-"`
+
+	Change string `json:"change"` // the id of the one to undo
 
 	avoidLaterDDL bool // for the gate, where nobody reads the plan's warning
 }
@@ -53,12 +55,12 @@ type ChangeRequest struct {
 // members lists what each action takes.
 var members = map[change.Action][]string{
 	change.ActionEdit:    {"entry", "position", "as_written", "was", "to", "set", "unset", "trim_history", "rebase_history"},
-	change.ActionRestore: {"entry", "backup", "last_good", "at", "connector_name", "trim_history"},
+	change.ActionRestore: {"entry", "backup", "last_good", "at", "foreign", "connector_name", "trim_history"},
 	change.ActionReset:   {"entry", "history_only"},
 	change.ActionRename:  {"entry", "connector_name", "topic_prefix", "envelope", "keep"},
 	change.ActionSeed:    {"connector", "connector_name", "topic_prefix", "database", "envelope", "position", "to"},
 	change.ActionCompact: {},
-	change.ActionUndo:    {},
+	change.ActionUndo:    {"change"},
 }
 
 // Plan works out a change, and alters nothing. The plan must be closed.
@@ -93,7 +95,7 @@ func (s *Service) Plan(ctx context.Context, f *flow.Flow, q ChangeRequest) (*Pla
 	case change.ActionCompact:
 		return change.Compact(ctx, f)
 	default:
-		return change.Undo(ctx, f)
+		return change.Undo(ctx, f, q.Change)
 	}
 }
 

@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"time"
 
 	"github.com/cdckeep/cdckeep/internal/backup"
+	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/change"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/status"
 	"github.com/cdckeep/cdckeep/internal/timeline"
-	"github.com/cdckeep/cdckeep/validate"
 )
 
 // Status says how each flow stands, worst first.
@@ -24,15 +25,24 @@ type Detail struct {
 	status.Detail
 	// CanStop is whether a change can stop and resume the connector.
 	CanStop bool `json:"can_stop"`
+	// Owner is the flow of the config whose state this is, by whichever name it was reached.
+	Owner string `json:"owner,omitempty"`
+	// Break explains that flow's open breaks.
+	Break *problem.Error `json:"break,omitempty"`
 }
 
 // Show describes a flow's state.
 func (s *Service) Show(ctx context.Context, f *flow.Flow) (Detail, error) {
-	detail, err := status.Show(ctx, f)
-	return Detail{detail, f.Controller != nil}, err
+	shown, err := status.Show(ctx, f)
+	detail := Detail{Detail: shown, CanStop: f.Controller != nil}
+	if f.Address == (flow.Address{}) {
+		known, _ := timeline.ReadBreaks(f) // status reports a damaged record
+		detail.Owner, detail.Break = f.Name, chain.Read(f).BreakProblem(f, known)
+	}
+	return detail, err
 }
 
-// Log returns the changes and acks of a flow, newest first.
+// Log returns the changes, acks and pins of a flow, newest first.
 func (s *Service) Log(ctx context.Context, f *flow.Flow) ([]change.Record, error) {
 	obstacle := recoverPast(ctx, f).Obstacle
 	records, err := change.Log(f)
@@ -50,11 +60,28 @@ func (s *Service) Observe(ctx context.Context, f *flow.Flow) (timeline.Observati
 	})
 }
 
-// Timeline returns the positions recorded since a time, oldest first, and all of the flow's breaks.
-func (s *Service) Timeline(ctx context.Context, f *flow.Flow, since string) (iter.Seq2[timeline.Summary, error], timeline.Breaks, error) {
+// A Timeline is the positions of a flow from some time on.
+type Timeline struct {
+	From    time.Time                          // zero for all that is kept
+	Earlier *timeline.Summary                  // the point that still held then, if any
+	Points  iter.Seq2[timeline.Summary, error] // oldest first
+	Breaks  timeline.Breaks                    // all of the flow's
+}
+
+// Timeline returns the positions recorded since a time, as timeline.ParseTime takes it, or all if that is empty.
+func (s *Service) Timeline(ctx context.Context, f *flow.Flow, since string) (t Timeline, err error) {
 	backup.Compare(ctx, f, backup.CompareOptions{Once: true, Brief: true, IfFound: true})
-	breaks, err := timeline.ReadBreaks(f)
-	return timeline.Summaries(f, since), breaks, err
+	if since != "" {
+		if t.From, err = timeline.ParseTime(since, time.Now()); err != nil {
+			return t, err
+		}
+		if point, found, _ := timeline.Latest(f, t.From, func(p timeline.Point) bool { return p.Time.Before(t.From) }); found { // Points reports any error
+			t.Earlier = new(point.Summary())
+		}
+	}
+	t.Points = timeline.Summaries(f, t.From)
+	t.Breaks, err = timeline.ReadBreaks(f)
+	return t, err
 }
 
 // A CheckResult is a source's verdict on the live position and on each backup.
@@ -94,8 +121,33 @@ func (s *Service) Check(ctx context.Context, f *flow.Flow, answer flow.Source) (
 	})
 }
 
-// LastKnown returns the entry to ask a DBA about: the live one or, if the offset holds none, the newest backup's.
-func (s *Service) LastKnown(ctx context.Context, f *flow.Flow, selector string) (validate.Entry, error) {
+// Question returns what to ask a DBA about the live entry or, if the offset holds none, about the newest backup's.
+func (s *Service) Question(ctx context.Context, f *flow.Flow, dba flow.DBA, selector string) (flow.Question, error) {
 	recoverPast(ctx, f)
-	return change.LastKnown(ctx, f, selector)
+	entry, err := change.LastKnown(ctx, f, selector)
+	if err != nil {
+		return flow.Question{}, err
+	}
+	return dba.Ask(entry, f.SourceSlot)
+}
+
+// An Answer is what a DBA has found with the query of a Question.
+type Answer struct {
+	Entry  string `json:"entry"`
+	Oldest string `json:"oldest"`
+	Newest string `json:"newest"`
+}
+
+// CheckAnswer is Check by a DBA's answer.
+func (s *Service) CheckAnswer(ctx context.Context, f *flow.Flow, dba flow.DBA, answer Answer) (CheckResult, error) {
+	recoverPast(ctx, f)
+	entry, err := change.LastKnown(ctx, f, answer.Entry)
+	if err != nil {
+		return CheckResult{}, err
+	}
+	source, err := dba.Answer(entry, answer.Oldest, answer.Newest)
+	if err != nil {
+		return CheckResult{}, err
+	}
+	return s.Check(ctx, f, source)
 }

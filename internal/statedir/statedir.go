@@ -1,7 +1,9 @@
 // Package statedir is the layout of state_dir:
 //
 //	installation              the id from which this host's writers get theirs
-//	token                     the API's bearer token
+//	token                     the API's shared bearer token
+//	tokens/NAME.json          the role and the hash of a named token
+//	uploads/ID/               a file that was sent to be restored; may be deleted
 //	daemon.lock, daemon.json  held and written by the running daemon
 //	webhook-ID.json           what one receiver was last told, here and for each flow; may be deleted
 //	cache/                    what is known of stored backups; may be deleted
@@ -9,6 +11,7 @@
 //	mounts/                   a note for each mount that has held state or backups
 //	flows/NAME/audit.jsonl    every change, and the journal of an unfinished one
 //	flows/NAME/chain.json     which backups are the flow's own
+//	flows/NAME/pinned.jsonl   who has pinned and unpinned what
 //	flows/NAME/pins.json      the pins that failed, and are tried again
 //	flows/NAME/gate.json      the gate's last decision, of which gate.mark tells the daemon; may be deleted
 //	flows/NAME/health.json    how the last backup run went; may be deleted
@@ -77,19 +80,31 @@ func (d Dir) ExistingInstallation() string {
 	return strings.TrimSpace(string(id))
 }
 
-// Token returns the API's bearer token, and makes one on first use.
+// Token returns the API's shared bearer token, and makes one on first use.
 func (d Dir) Token() (string, error) {
-	token, err := d.random("token")
-	if err != nil {
+	if _, err := d.random("token"); err != nil {
 		return "", err
 	}
+	return d.ExistingToken()
+}
+
+// ExistingToken is Token for a caller that must not make one.
+func (d Dir) ExistingToken() (string, error) {
 	path := filepath.Join(string(d), "token")
+	text, _ := disk.ReadFile(path)
+	token := strings.TrimSpace(string(text))
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm()&0o077 != 0 || len(token) < minToken {
 		return "", problem.Fail("token-unsafe", "the API token in %s is shorter than %d characters, or others may read it", path, minToken).
 			Then("remove that file; a new token is made at the next start")
 	}
 	return token, nil
 }
+
+// Tokens returns the folder of the named tokens.
+func (d Dir) Tokens() string { return filepath.Join(string(d), "tokens") }
+
+// Uploads returns the folder of the files that were sent to be restored.
+func (d Dir) Uploads() string { return filepath.Join(string(d), "uploads") }
 
 func (d Dir) random(name string) (string, error) {
 	path := filepath.Join(string(d), name)

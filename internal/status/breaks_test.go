@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -66,7 +67,7 @@ func TestABreakOutlivesAChangeToAnotherPipelinesOffsetUntilItIsAcked(t *testing.
 	backUpAt(60)
 	assert.Regexp(t, "former offset "+former.Offset.Location()+" has an open break .* went backward.* cdckeep ack orders", warnings())
 
-	closed, err := timeline.Ack(t.Context(), f, "tester", "")
+	closed, err := timeline.Ack(t.Context(), f, "tester", "", time.Time{})
 	require.NoError(t, err)
 	assert.Len(t, closed, 1)
 	assert.NotContains(t, warnings(), "former offset")

@@ -3,7 +3,6 @@ package status
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +23,7 @@ import (
 func (s *Flow) addState(ctx context.Context, f *flow.Flow, record backup.LastRun, log audit.Log) {
 	offset, err := state.CurrentOffset(ctx, f)
 	if err != nil {
+		s.Lost = true // or out of reach, which a restore must report
 		s.add(damaged, problem.From(err))
 		return
 	}
@@ -46,6 +46,7 @@ func (s *Flow) addState(ctx context.Context, f *flow.Flow, record backup.LastRun
 	case live != nil && (strings.HasPrefix(live.Code, "awaiting-") || live.Code == "offset-never-written"):
 		s.add(unprotected, live)
 	case live != nil:
+		s.Lost = true
 		s.add(damaged, live)
 	case past == nil:
 	case strings.HasPrefix(past.Code, "offset-"), strings.HasPrefix(past.Code, "awaiting-"), past.Code == "history-not-applied", past.Code == mount.NotMounted,
@@ -136,15 +137,17 @@ func (s *Flow) addBreaks(f *flow.Flow, own chain.Chain) {
 		s.fold(i) // it was written on another host
 	}
 	for _, b := range known.Open() {
+		s.Lost, s.LastBreak = true, b.Time
 		if i := slices.IndexFunc(s.Problems, func(p *problem.Error) bool { return p.Code == liveCodeOf[b.Code] }); i >= 0 {
 			failure.Evidence = slices.Insert(failure.Evidence, len(failure.Evidence)-1, newLines(s.Problems[i], failure.Explain())...)
+			failure.Steps = slices.Concat(failure.Steps, s.Problems[i].Steps)
 			s.fold(i)
 		}
 	}
 	s.add(broken, failure)
 	for _, b := range former.Open() {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("its former offset %s has an open break of %s: %s; if the pipeline is the same, run: %s; if the present one is right, run: %s",
-			b.Offset, b.Time.Format(time.RFC3339), b.Message, f.Command("adopt"), f.Command("ack")))
+		s.warn("its former offset %s has an open break of %s: %s; if the pipeline is the same, run: %s; if the present one is right, run: %s",
+			b.Offset, b.Time.Format(time.RFC3339), b.Message, f.Step("adopt"), f.Step("ack"))
 	}
 }
 

@@ -25,6 +25,7 @@ type Detail struct {
 	Entries      []validate.Entry  `json:"entries"`
 	Stale        []string          `json:"stale,omitempty"` // the keys that no connector uses any more
 	Findings     validate.Findings `json:"findings"`
+	Steps        []problem.Step    `json:"steps,omitempty"` // those that the findings' hints name
 	Guard        flow.GuardStatus  `json:"guard"`
 	Destinations []string          `json:"destinations"`
 	Interrupted  *problem.Error    `json:"interrupted,omitempty"` // if set, only an undo or a restore may follow
@@ -65,7 +66,7 @@ func Show(ctx context.Context, f *flow.Flow) (Detail, error) {
 	}
 	_, stale := timeline.SplitLive(f, offset.Report.Entries)
 	if detail.Stale = timeline.Keys(stale); offset.Report.Valid && state.HoldsPosition(offset.Report.Entries) {
-		detail.Findings = append(detail.Findings, findingsOnHistory(ctx, f, offset, detail.Stale)...)
+		detail.addHistoryFindings(ctx, f, offset)
 	}
 	if log, err := audit.Read(f.Home); err == nil && !f.Home.Changing() {
 		detail.Interrupted = Interrupted(f, log)
@@ -95,12 +96,14 @@ func measure(ctx context.Context, f *flow.Flow, part state.Part) (state.Part, er
 	return part.Read(ctx, nil)
 }
 
-func findingsOnHistory(ctx context.Context, f *flow.Flow, offset state.Offset, stale []string) validate.Findings {
-	verdict, err := judge(ctx, f, offset, stale)
+func (d *Detail) addHistoryFindings(ctx context.Context, f *flow.Flow, offset state.Offset) {
+	verdict, err := judge(ctx, f, offset, d.Stale)
 	if failure := cmp.Or(problem.From(err), state.VerdictProblem(f, verdict, backup.ReadLastRun(f).LastGood())); failure != nil {
-		return validate.Findings{{Severity: validate.SeverityError, Code: failure.Code, Message: failure.Message, Hint: failure.Next}}
+		d.Findings = append(d.Findings, validate.Finding{Severity: validate.SeverityError, Code: failure.Code, Message: failure.Message, Hint: failure.Next})
+		d.Steps = failure.Advice("").Steps
+		return
 	}
-	return verdict.Beyond(offset.Report.Findings)
+	d.Findings = append(d.Findings, verdict.Beyond(offset.Report.Findings)...)
 }
 
 func fileOf(part state.Part) File {

@@ -18,7 +18,7 @@ func (s *Flow) addSource(f *flow.Flow, log audit.Log, now time.Time) {
 	}
 	report := KnownSourceStatus(f, log, s.entries)
 	if report.NeedsAsking() {
-		s.Warnings = append(s.Warnings, "the source has not been asked about this position; run: "+f.Command("check"))
+		s.warn("the source has not been asked about this position; run: %s", f.Step("check"))
 		s.awaitsSource = report.Problem(f) != nil && !f.CheckSchedule.Next(now).IsZero()
 	}
 	if s.SourceChecked = report.Checked; report.Verdict == "" {
@@ -29,7 +29,7 @@ func (s *Flow) addSource(f *flow.Flow, log audit.Log, now time.Time) {
 	}
 	s.addLag(f, report.Assessment)
 	if due := f.CheckSchedule.Next(report.Checked); !due.IsZero() && now.Sub(due) > grace {
-		s.Warnings = append(s.Warnings, "the source was last asked at "+report.Checked.Format(time.RFC3339)+"; run: "+f.Command("check"))
+		s.warn("the source was last asked at %s; run: %s", report.Checked.Format(time.RFC3339), f.Step("check"))
 	}
 	for _, concern := range report.Concerns {
 		if concern.Urgent {

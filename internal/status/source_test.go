@@ -90,7 +90,7 @@ func TestAChangeBringsTheVerdictOfItsPlan(t *testing.T) {
 	ask(t, f)
 	assert.Equal(t, []string{"source-gone"}, codes(t, f))
 
-	apply(t, change.Options{})(change.Undo(t.Context(), f))
+	apply(t, change.Options{})(change.Undo(t.Context(), f, ""))
 	assert.Empty(t, codes(t, f))
 }
 

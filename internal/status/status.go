@@ -30,30 +30,34 @@ const (
 
 // A Flow is the status of one flow.
 type Flow struct {
-	Flow          string            `json:"flow"`
-	OK            bool              `json:"ok"`
-	Problems      []*problem.Error  `json:"problems"` // worst first
-	Warnings      []string          `json:"warnings"`
-	Position      string            `json:"position,omitempty"`
-	Stale         []string          `json:"stale,omitempty"`  // the keys that no connector uses any more
-	Checked       time.Time         `json:"checked,omitzero"` // when a run last succeeded
-	Backup        string            `json:"backup,omitempty"` // its newest good backup
-	BackedUp      time.Time         `json:"backed_up,omitzero"`
-	Moved         time.Time         `json:"moved,omitzero"`   // when its position was last seen to change
-	Stalled       bool              `json:"stalled"`          // for longer than its stall_after
-	Source        *flow.Assessment  `json:"source,omitempty"` // on its present position
-	HasSource     bool              `json:"has_source"`
-	SourceChecked time.Time         `json:"source_checked,omitzero"` // when the source last judged this position, or one that it has moved on from
-	Lag           string            `json:"lag,omitempty"`           // as of then
-	Behind        flow.Lag          `json:"behind,omitempty"`        // the same in numbers
-	Lagging       bool              `json:"lagging"`                 // by more than its max_lag
-	Guard         *flow.GuardStatus `json:"guard,omitempty"`         // asked only with expect_running
-	Changing      bool              `json:"changing"`                // a change is under way, so not all could be judged
-	Sizes         backup.Sizes      `json:"sizes"`
-	Failures      int               `json:"failures"`
-	DaemonRunning bool              `json:"daemon_running"`
-	NextRun       time.Time         `json:"next_run,omitzero"`
-	Gate          *Gate             `json:"gate,omitempty"` // its last decision
+	Flow          string               `json:"flow"`
+	OK            bool                 `json:"ok"`
+	Problems      []*problem.Error     `json:"problems"` // worst first
+	Warnings      []string             `json:"warnings"`
+	Steps         []problem.Step       `json:"steps,omitempty"`     // those that the warnings name
+	Lost          bool                 `json:"lost"`                // its state is lost, damaged or half-changed, or has an open break
+	LastBreak     time.Time            `json:"last_break,omitzero"` // of those that are open
+	Position      string               `json:"position,omitempty"`
+	Stale         []string             `json:"stale,omitempty"`  // the keys that no connector uses any more
+	Checked       time.Time            `json:"checked,omitzero"` // when a run last succeeded
+	Backup        string               `json:"backup,omitempty"` // its newest good backup
+	BackedUp      time.Time            `json:"backed_up,omitzero"`
+	Moved         time.Time            `json:"moved,omitzero"`   // when its position was last seen to change
+	Stalled       bool                 `json:"stalled"`          // for longer than its stall_after
+	Source        *flow.Assessment     `json:"source,omitempty"` // on its present position
+	HasSource     bool                 `json:"has_source"`
+	SourceChecked time.Time            `json:"source_checked,omitzero"` // when the source last judged this position, or one that it has moved on from
+	Lag           string               `json:"lag,omitempty"`           // as of then
+	Behind        flow.Lag             `json:"behind,omitempty"`        // the same in numbers
+	Lagging       bool                 `json:"lagging"`                 // by more than its max_lag
+	Guard         *flow.GuardStatus    `json:"guard,omitempty"`         // asked only with expect_running
+	Changing      bool                 `json:"changing"`                // a change is under way, so not all could be judged
+	Sizes         backup.Sizes         `json:"sizes"`
+	Failures      int                  `json:"failures"`
+	DaemonRunning bool                 `json:"daemon_running"`
+	NextRun       time.Time            `json:"next_run,omitzero"`
+	Gate          *Gate                `json:"gate,omitempty"` // its last decision
+	OtherWriters  []backup.OtherWriter `json:"other_writers,omitempty"`
 
 	gateCounts   map[Decision]int
 	entries      []validate.Entry // of its offset
@@ -96,7 +100,9 @@ func OfAll(ctx context.Context, flows []*flow.Flow) []Flow {
 		})
 	}
 	group.Wait()
-	slices.SortFunc(all, func(a, b Flow) int { return cmp.Or(slices.Compare(b.levels, a.levels), cmp.Compare(a.Flow, b.Flow)) })
+	slices.SortFunc(all, func(a, b Flow) int {
+		return cmp.Or(slices.Compare(b.levels, a.levels), words.CompareNames(a.Flow, b.Flow))
+	})
 	return all
 }
 
@@ -121,6 +127,12 @@ func of(ctx context.Context, f *flow.Flow, own chain.Chain) Flow {
 	if last.Finished.After(record.Attempted) {
 		s.Warnings = []string{} // they were of the state that it replaced
 	}
+	if len(s.Warnings) > 0 {
+		s.OtherWriters = record.OtherWriters
+	}
+	for _, other := range s.OtherWriters {
+		s.Steps = append(s.Steps, other.Warning(f).Steps...)
+	}
 	if record.Change == last.ID {
 		s.suggestCompaction(f, record)
 	}
@@ -133,6 +145,7 @@ func of(ctx context.Context, f *flow.Flow, own chain.Chain) Flow {
 		s.Warnings = append(s.Warnings, "a change is under way")
 	}
 	if !midChange {
+		s.Lost = len(log.Open()) > 0
 		s.add(halfChanged, Interrupted(f, log))
 		s.addState(ofState, f, record, log)
 	}
@@ -145,7 +158,10 @@ func of(ctx context.Context, f *flow.Flow, own chain.Chain) Flow {
 	s.add(unprotected, lostBackup(ctx, f, record))
 	s.addOnce(undelivered, record.DeliveryProblem)
 	s.addOnce(broken, own.Obstacle)
-	s.Warnings = append(s.Warnings, slices.Concat(own.Warnings(f), backup.PinWarnings(f))...)
+	for _, warning := range own.Warnings(f) {
+		s.warn("%s", warning)
+	}
+	s.Warnings = append(s.Warnings, backup.PinWarnings(f)...)
 	s.addBreaks(f, own)
 	s.addTimeline(f, now)
 	s.addGate(f, last.Finished)
@@ -162,7 +178,7 @@ func errNotAnswering(local bool) error {
 	if !local {
 		silent, suspects = "stores", "servers and mounts"
 	}
-	return problem.Fail("not-answering", "its %s did not answer within %s", silent, statusTimeout).Then("check the %s in: %s", suspects, problem.Command("config", "check"))
+	return problem.Fail("not-answering", "its %s did not answer within %s", silent, statusTimeout).Then("check the %s in: %s", suspects, flow.CheckConfig)
 }
 
 func (s *Flow) add(level urgency, p *problem.Error) {
@@ -174,6 +190,10 @@ func (s *Flow) add(level urgency, p *problem.Error) {
 		at++
 	}
 	s.Problems, s.levels = slices.Insert(s.Problems, at, p), slices.Insert(s.levels, at, level)
+}
+
+func (s *Flow) warn(format string, args ...any) {
+	s.Warnings, s.Steps = append(s.Warnings, fmt.Sprintf(format, args...)), append(s.Steps, problem.StepsIn(args)...)
 }
 
 // Interrupted explains a change that did not finish, or returns nil.
@@ -209,8 +229,7 @@ func (s *Flow) addTimeline(f *flow.Flow, now time.Time) {
 func (s *Flow) suggestCompaction(f *flow.Flow, record backup.LastRun) {
 	for _, history := range record.Surplus {
 		if history.Dead > history.Size/2 {
-			s.Warnings = append(s.Warnings, fmt.Sprintf("the connector no longer needs %s of %s, but reads it at each start; see: %s",
-				words.Size(history.Dead), history.Path, f.Command("compact", "--dry-run")))
+			s.warn("the connector no longer needs %s of %s, but reads it at each start; see: %s", words.Size(history.Dead), history.Path, f.Step("compact", "dry_run"))
 		}
 	}
 }
@@ -222,7 +241,7 @@ func (s *Flow) addCorrupt(f *flow.Flow, record backup.LastRun) {
 	}
 	message := "verify found damaged backups: " + strings.Join(record.Corrupt, ", ")
 	if record.Checked.After(record.Verified) {
-		s.Warnings = append(s.Warnings, message+"; remove them, then run: "+f.Command("verify"))
+		s.warn("%s; remove them, then run: %s", message, f.Step("verify"))
 		return
 	}
 	s.add(undelivered, problem.Fail("backup-invalid", "%s", message).Then("check that disk, then run: %s", f.Step("backup")))

@@ -129,7 +129,7 @@ func (s offsetStore) allConcerns(ctx context.Context) ([]flow.Concern, error) {
 			Code: "store-shared",
 			Message: fmt.Sprintf("%s holds the positions of %s; connectors that share it overwrite each other's positions at each flush",
 				s.location, strings.Join(names, " and ")),
-			Next: "give each connector a key, table or ConfigMap of its own; remove an entry that is no longer used with reset --entry",
+			Next: "give each connector a key, table or ConfigMap of its own; reset an entry that is no longer used",
 		})
 	}
 	return concerns, err

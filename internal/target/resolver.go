@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/disk"
@@ -50,8 +51,9 @@ type Folder struct {
 }
 
 // Guarded implements flow.Resolver.
-func (e *Resolver) Guarded(ctx context.Context, f *flow.Flow) (*flow.Flow, error) {
-	return e.flowTarget(ctx, e.readFileSets(ctx), f)
+func (e *Resolver) Guarded(ctx context.Context) func(*flow.Flow) (*flow.Flow, error) {
+	all := sync.OnceValue(func() fileSets { return e.readFileSets(ctx) })
+	return func(f *flow.Flow) (*flow.Flow, error) { return e.flowTarget(ctx, all(), f) }
 }
 
 // Resolve implements flow.Resolver.
@@ -100,7 +102,10 @@ func (e *Resolver) resolveConnection(address flow.Address) (target *flow.Flow, r
 		case len(c.Users) == 1 && c.Root != "":
 			return c.Users[0], c.Root, nil
 		default:
-			failure := problem.Misuse("connection-incomplete", "connection %q names no one file by itself", c.Name).With("%v", c.Err)
+			failure := problem.Misuse("connection-incomplete", "connection %q names no one file by itself", c.Name)
+			for line := range strings.SplitSeq(c.Err.Error(), "\n") {
+				failure = failure.With("%s", strings.TrimSpace(line))
+			}
 			for _, user := range c.Users {
 				failure = failure.With("flow %s uses it", user.Name)
 			}

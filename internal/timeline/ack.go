@@ -12,7 +12,8 @@ import (
 )
 
 // Ack closes the flow's open breaks, and accepts its present state and the backups taken meanwhile.
-func Ack(ctx context.Context, f *flow.Flow, who, reason string) (Breaks, error) {
+// Unless lastSeen is zero, it refuses if a later break is open.
+func Ack(ctx context.Context, f *flow.Flow, who, reason string, lastSeen time.Time) (Breaks, error) {
 	unlock, err := f.Home.LockToRead(ctx)
 	if err != nil {
 		return nil, err
@@ -33,6 +34,9 @@ func Ack(ctx context.Context, f *flow.Flow, who, reason string) (Breaks, error) 
 	}
 	if len(seen.Raised) == len(o.breaks.Open()) {
 		return nil, ErrUnseen(f, seen.Raised[0])
+	}
+	if open := o.breaks.Open(); !lastSeen.IsZero() && !open[len(open)-1].Time.Equal(lastSeen) {
+		return nil, ErrUnseen(f, open[len(open)-1])
 	}
 	// Whatever is there now, nothing included, is what the next observation is compared with.
 	seen.Point.Suspect = false

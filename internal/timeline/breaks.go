@@ -126,7 +126,10 @@ func (l Breaks) Problem(f *flow.Flow) *problem.Error {
 		return nil
 	}
 	failure := problem.Fail("break", "break at %s: %s (%s)", open[0].Time.Format(time.RFC3339), open[0].Message, open[0].Code)
-	next, restore := "stop the connector, then run: ", f.Step("restore", append([]string{"last_good"}, open[0].entryOption()...)...)
+	next, restore := "stop the connector, then run: ", f.Step("restore", "last_good")
+	if entry := open[0].OnlyEntry(); entry != "" {
+		restore.Options = append(restore.Options, "entry="+entry)
+	}
 	for i, b := range open {
 		if i > 0 {
 			failure = failure.With("then at %s: %s (%s)", b.Time.Format(time.RFC3339), b.Message, b.Code)
@@ -153,17 +156,17 @@ func (l Breaks) Problem(f *flow.Flow) *problem.Error {
 	return failure.Then("%s%s", next, restore)
 }
 
-// entryOption narrows a repair to the first entry that is still affected, if others are not: they would go back too.
-func (b Break) entryOption() []string {
+// OnlyEntry narrows a repair to the first entry that is still affected, if others are not: they would go back too.
+func (b Break) OnlyEntry() string {
 	entries := b.Before.Entries
 	i := slices.IndexFunc(entries, func(e validate.Entry) bool { return slices.Contains(b.Unrepaired, string(e.Key)) })
 	if i < 0 || b.Code == KeyChanged || len(b.Unrepaired) >= len(entries)-len(b.Stale) {
-		return nil
+		return ""
 	}
 	if name := entries[i].Name(); !slices.ContainsFunc(entries, func(e validate.Entry) bool { return e.Name() == name && !bytes.Equal(e.Key, entries[i].Key) }) {
-		return []string{"entry=" + name}
+		return name
 	}
-	return []string{"entry=" + strconv.Itoa(i+1)}
+	return strconv.Itoa(i + 1)
 }
 
 const (

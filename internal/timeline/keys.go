@@ -80,11 +80,7 @@ func Keys(entries []validate.Entry) (keys []string) {
 // enliven keeps the keys that the last change has given a connector from counting as stale before it has run.
 func (c *comparison) enliven(log audit.Log) {
 	change, _ := log.Last()
-	cause := change
-	for i := len(log); cause.Action == "undo" && log[:i].Index(cause.Source) >= 0; cause = log[i] {
-		i = log[:i].Index(cause.Source)
-	}
-	if cause.Action != "rename" && cause.Action != "seed" {
+	if cause, _ := log.Original(change); cause.Action != "rename" && cause.Action != "seed" {
 		return
 	}
 	var newest time.Time

@@ -86,7 +86,7 @@ func TestAKeyChangeIsFoundThoughTheOldKeyMovedJustBefore(t *testing.T) {
 	require.Equal(t, "key-changed", raised(seen))
 	assert.Equal(t, []string{flowtest.Key}, timeline.Keys(seen.Raised[0].Before.Entries))
 
-	_, err := timeline.Ack(t.Context(), f, "tester", "")
+	_, err := timeline.Ack(t.Context(), f, "tester", "", time.Time{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{flowtest.Key}, timeline.Keys(observe(t, f).Stale))
 }

@@ -23,26 +23,24 @@ type Summary struct {
 	Heights     []*float64       `json:"heights,omitempty"` // one for each entry, once SetHeights has run
 }
 
-// Summaries returns the points since a time, oldest first. since is as ParseTime takes it, or empty for all.
-func Summaries(f *flow.Flow, since string) iter.Seq2[Summary, error] {
-	return func(yield func(Summary, error) bool) {
-		var from time.Time
-		if since != "" {
-			var err error
-			if from, err = ParseTime(since, time.Now()); err != nil {
-				yield(Summary{}, err)
-				return
-			}
+// Summary returns the point as people are shown it.
+func (p Point) Summary() Summary {
+	s := Summary{Time: p.Time, Position: state.Preview(p.Entries), Entries: p.Entries, Suspect: p.Suspect}
+	for _, file := range p.Files {
+		if file.Role == validate.RoleHistory {
+			s.HistorySize += file.Size
 		}
+	}
+	return s
+}
+
+// Summaries returns the points since a time, oldest first.
+func Summaries(f *flow.Flow, from time.Time) iter.Seq2[Summary, error] {
+	return func(yield func(Summary, error) bool) {
 		var before Summary
 		var change string
 		for point, err := range Points(f, from) {
-			s := Summary{Time: point.Time, Position: state.Preview(point.Entries), Entries: point.Entries, Suspect: point.Suspect}
-			for _, file := range point.Files {
-				if file.Role == validate.RoleHistory {
-					s.HistorySize += file.Size
-				}
-			}
+			s := point.Summary()
 			s.DDL = !before.Time.IsZero() && s.HistorySize > before.HistorySize && point.Change == change
 			if before, change = s, point.Change; (err != nil || !s.Time.Before(from)) && !yield(s, err) {
 				return

@@ -38,7 +38,7 @@ func moveTo(t *testing.T, f *flow.Flow, pos int) timeline.Observation {
 
 func positions(t *testing.T, f *flow.Flow) (all []string) {
 	t.Helper()
-	for point, err := range timeline.Summaries(f, "") {
+	for point, err := range timeline.Summaries(f, time.Time{}) {
 		require.NoError(t, err)
 		all = append(all, strings.TrimPrefix(point.Position, "bin.000001:"))
 	}
@@ -125,7 +125,7 @@ func TestWhatHappensToFilesIsABreakOnceOnly(t *testing.T) {
 				assert.Equal(t, tc.want, raised(observe(t, f)))
 				assert.Empty(t, raised(observe(t, f)))
 
-				_, err := timeline.Ack(t.Context(), f, "tester", "")
+				_, err := timeline.Ack(t.Context(), f, "tester", "", time.Time{})
 				require.NoError(t, err)
 				assert.Empty(t, observe(t, f).Breaks.Open(), "an ack lasts")
 			})

@@ -20,7 +20,7 @@ import (
 func Fleet(c *config.Config) *flow.Fleet {
 	local := localFilesOf(c)
 	fleet := &flow.Fleet{
-		ConfigPath: c.Path, StateDir: local.StateDir, StandardFolder: local.standardFolder, Concurrency: c.Concurrency,
+		ConfigPath: c.Path, StateDir: local.StateDir, StandardFolder: local.standardFolder, DBA: dba{}, Concurrency: c.Concurrency,
 		PruneSchedule: c.PruneSchedule, VerifySchedule: c.VerifySchedule,
 		HTTP: flow.HTTP{Listen: c.HTTP.Listen, ProbeListen: c.HTTP.ProbeListen, TLSCert: c.HTTP.TLSCert, TLSKey: c.HTTP.TLSKey, AllowedHosts: c.HTTP.AllowedHosts},
 	}

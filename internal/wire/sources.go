@@ -25,14 +25,13 @@ func (s source) Open(ctx context.Context) (flow.SourceLog, error) {
 	return sourceDriver(s.settings).Connect(ctx, url, s.settings)
 }
 
-// A Question is the query by which a DBA finds the ends of a source's log.
-type Question = manual.Question
+type dba struct{}
 
-// Ask returns the Question for an entry's database.
-func Ask(entry validate.Entry, slot string) (Question, error) { return manual.Ask(entry, slot) }
+func (dba) Ask(entry validate.Entry, slot string) (flow.Question, error) {
+	return manual.Ask(entry, slot)
+}
 
-// Answer returns a source that has the ends which a DBA has found.
-func Answer(entry validate.Entry, oldest, newest string) (flow.Source, error) {
+func (dba) Answer(entry validate.Entry, oldest, newest string) (flow.Source, error) {
 	return manual.Read(entry, oldest, newest)
 }
 

@@ -2,6 +2,7 @@ package words_test
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,4 +30,12 @@ func TestCount(t *testing.T) {
 
 func TestPrintable(t *testing.T) {
 	assert.Equal(t, `café \x1b[2J\n\u00a0"`, words.Printable("café \x1b[2J\n\u00a0\""))
+}
+
+func TestNamesSortAsPeopleReadThem(t *testing.T) {
+	want := []string{"Billing", "billing", "billing_old", "pipe-02", "pipe-2", "pipe-2a", "Pipe-10", "pipe-99999999999999999999", "pipe-a"}
+	got := slices.Clone(want)
+	slices.Reverse(got)
+	slices.SortFunc(got, words.CompareNames)
+	assert.Equal(t, want, got)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -53,7 +54,7 @@ func TestFormat1(t *testing.T) {
 	assert.Equal(t, [][]any{{"edit", audit.Done, "skip a poison event", edited}, {"restore", audit.Done, "", edited}}, changes)
 
 	var positions []string
-	for point, err := range timeline.Summaries(f, "") {
+	for point, err := range timeline.Summaries(f, time.Time{}) {
 		require.NoError(t, err)
 		assert.Positive(t, point.HistorySize)
 		positions = append(positions, point.Position)

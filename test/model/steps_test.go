@@ -76,7 +76,7 @@ func (h *host) succeeds(err error) {
 }
 
 func (h *host) backUp(ctx context.Context, f *flow.Flow, _ int) bool {
-	result, err := operations.Backup(ctx, f, backup.Options{})
+	result, err := operations.Backup(ctx, f, backup.Options{}, service.Actor{})
 	h.noteComparison(f)
 	h.local.observe(h.live)
 	if h.compared && h.allUp() && h.live > 0 {
@@ -101,7 +101,7 @@ func (h *host) dieInBackup(ctx context.Context, f *flow.Flow, n int) bool {
 		known[path.Base(location)] = known[path.Base(location)] || writer == h
 	}
 	h.lifeLeft = 1 + n%5
-	_, _ = operations.Backup(ctx, f, backup.Options{})
+	_, _ = operations.Backup(ctx, f, backup.Options{}, service.Actor{})
 	h.local.observe(h.live)
 	wroteNew := func(suffix string) bool {
 		return slices.ContainsFunc(h.written, func(location string) bool { return strings.HasSuffix(location, suffix) && !known[path.Base(location)] })
@@ -242,7 +242,7 @@ func (h *host) ack(ctx context.Context, f *flow.Flow, n int) bool {
 	if !h.watch(ctx, f, n) || !h.local.broken() {
 		return h.compared
 	}
-	_, err := operations.Ack(ctx, f, "it is right", service.Actor{})
+	_, err := operations.Ack(ctx, f, service.AckRequest{Reason: "it is right"}, service.Actor{})
 	h.succeeds(err)
 	h.local.ack(h.live)
 	h.noteSent()

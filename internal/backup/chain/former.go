@@ -3,12 +3,13 @@ package chain
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/disk"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/timeline"
 	"github.com/cdckeep/cdckeep/validate"
 )
@@ -76,15 +77,15 @@ func (old Former) MoveTo(ctx context.Context, f *flow.Flow, c Chain) (Chain, err
 		return c, err
 	}
 	if old.Home != f.Home {
-		err = errors.Join(timeline.Remove(old.Flow), disk.Remove(Path(old.Flow)))
+		err = errors.Join(audit.MovePins(old.Home, f.Home), timeline.Remove(old.Flow), disk.Remove(Path(old.Flow)))
 	}
 	return moved, err
 }
 
 // Warnings tells of the flows that this one may be the successor of.
-func (c Chain) Warnings(f *flow.Flow) (warnings []string) {
+func (c Chain) Warnings(f *flow.Flow) (warnings []problem.Text) {
 	for _, name := range c.Similar {
-		warnings = append(warnings, fmt.Sprintf("a destination holds backups of flow %s, with the same offset path and keys; if that was this flow's name, run: %s; if not, run: %s",
+		warnings = append(warnings, problem.Textf("a destination holds backups of flow %s, with the same offset path and keys; if that was this flow's name, run: %s; if not, run: %s",
 			name, f.Step("adopt", "former_name="+name), f.Step("adopt", "none")))
 	}
 	if len(c.Unclaimed) == 0 {
@@ -92,7 +93,7 @@ func (c Chain) Warnings(f *flow.Flow) (warnings []string) {
 	}
 	for _, old := range Formers(f) {
 		if open := old.OpenBreaks(); len(open) > 0 && slices.Contains(c.Unclaimed, old.Name) {
-			warnings = append(warnings, fmt.Sprintf("flow %s has left the config with an open break of %s: %s; if this is its new name, run: %s; if it is gone, delete %s",
+			warnings = append(warnings, problem.Textf("flow %s has left the config with an open break of %s: %s; if this is its new name, run: %s; if it is gone, delete %s",
 				old.Name, open[0].Time.Format(time.RFC3339), open[0].Message, f.Step("adopt", "former_name="+old.Name), old.Home.Path("")))
 		}
 	}

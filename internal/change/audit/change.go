@@ -21,6 +21,7 @@ type Intent struct {
 	Source   string           `json:"source,omitempty"` // the backup restored, or the change undone
 	Scope    []string         `json:"scope,omitempty"`  // the parts that it sets; in place of a shared offset, the one key
 	Guard    flow.GuardStatus `json:"guard"`
+	PlanID   string           `json:"plan_id,omitempty"` // that its request named
 	Standard string           `json:"standard_backup"`
 	Before   Snapshot         `json:"before"`
 	After    Snapshot         `json:"after"`
@@ -150,6 +151,19 @@ func (l Log) Undone() map[string]bool {
 		}
 	}
 	return undone
+}
+
+// Original follows an undo back to the change that it concerns, and reports whether it takes that back.
+// An undo of an undo makes it again. Any other change is its own original.
+func (l Log) Original(c Change) (original Change, reversed bool) {
+	for c.Action == "undo" {
+		i := l.Index(c.Source)
+		if i < 0 {
+			break
+		}
+		l, c, reversed = l[:i], l[i], !reversed
+	}
+	return c, reversed
 }
 
 // Undoable returns the change that an undo takes back: the last, unless that only repeated the one before it.

@@ -24,11 +24,12 @@ const (
 	outcomeRoom = 4 << 10
 )
 
-// A line holds either an intent or an outcome.
+// A line holds an intent, an outcome or a pin.
 type line struct {
 	Format  int     `json:"format"`
 	Intent  *Intent `json:"intent,omitempty"`
 	Outcome *ending `json:"outcome,omitempty"`
+	Pin     *Pin    `json:"pin,omitempty"`
 }
 
 type ending struct {
@@ -96,12 +97,12 @@ func ReadAll(f *flow.Flow) (Log, error) {
 
 // Begin durably records an intent. The caller holds the flow's lock.
 func Begin(home statedir.Home, intent Intent) error {
-	return appendLine(home, line{Format: format, Intent: &intent})
+	return appendLine(Path(home), line{Format: format, Intent: &intent})
 }
 
 // End durably records an outcome. A later outcome of the same change replaces it.
 func End(home statedir.Home, id string, outcome Outcome, detail string) error {
-	return appendLine(home, line{Format: format, Outcome: &ending{id, time.Now().UTC(), outcome, detail}})
+	return appendLine(Path(home), line{Format: format, Outcome: &ending{id, time.Now().UTC(), outcome, detail}})
 }
 
 // Replace durably writes a whole log. The caller keeps changes out.
@@ -121,12 +122,12 @@ func Replace(home statedir.Home, log Log) error {
 	return disk.Overwrite(Path(home), &text)
 }
 
-func appendLine(home statedir.Home, l line) (err error) {
+func appendLine(path string, l line) (err error) {
 	text, err := json.Marshal(l)
 	if err != nil {
 		return err
 	}
-	file, err := disk.OpenPrivate(Path(home), os.O_APPEND)
+	file, err := disk.OpenPrivate(path, os.O_APPEND)
 	if err != nil {
 		return err
 	}

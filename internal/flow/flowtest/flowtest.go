@@ -54,6 +54,7 @@ func At(t testing.TB, root, name string) *flow.Flow {
 		Names:        layout.NewNames(name, offset, format, time.UTC),
 		Retention:    flow.Retention{Last: 2},
 		KeepStandard: 50,
+		Schedule:     Every(0),
 		Zone:         time.UTC,
 		Timeout:      time.Minute,
 		TimelineKeep: 7 * 24 * time.Hour,

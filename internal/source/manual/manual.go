@@ -12,32 +12,17 @@ import (
 	"github.com/cdckeep/cdckeep/validate"
 )
 
-// A Question is what to ask a DBA.
-type Question struct {
-	Connector string `json:"connector"`
-	Query     string `json:"query"`
-	// The examples show the form of an answer.
-	Oldest string `json:"example_oldest"`
-	Newest string `json:"example_newest"`
-}
-
-// Comment returns what starts a comment in the query's language.
-func (q Question) Comment() string {
-	marker, _, _ := strings.Cut(q.Query, " ") // each query opens with one
-	return marker
-}
-
 // Ask returns the question whose answer assesses an entry. The slot is PostgreSQL's, or empty if it is not known.
-func Ask(entry validate.Entry, slot string) (Question, error) {
+func Ask(entry validate.Entry, slot string) (flow.Question, error) {
 	d, err := dialectOf(entry)
 	if err != nil {
-		return Question{}, err
+		return flow.Question{}, err
 	}
 	query := d.query
 	if d == &postgres && slot != "" {
 		query = strings.Replace(query, "'debezium'", "'"+strings.ReplaceAll(slot, "'", "''")+"'", 1)
 	}
-	return Question{entry.Position().Connector(), query, d.oldest, d.newest}, nil
+	return flow.Question{Connector: entry.Position().Connector(), Query: query, Oldest: d.oldest, Newest: d.newest}, nil
 }
 
 // An Answer is the source of one entry, as a DBA found it. It is its own log.
@@ -54,25 +39,25 @@ func Read(entry validate.Entry, oldest, newest string) (*Answer, error) {
 		return nil, err
 	}
 	misuse := func(format string, args ...any) error {
-		return problem.Misuse("bad-answer", format, args...).Then("write them as in: %s", problem.Quote("--oldest", d.oldest, "--newest", d.newest))
+		return problem.Misuse("bad-answer", format, args...).Then("write them as in: %s", problem.Step{Options: []string{"oldest=" + d.oldest, "newest=" + d.newest}})
 	}
 	a := &Answer{entry: entry, dialect: d}
 	var ok bool
 	if a.newest, ok = d.parse(trim(newest)); !ok || a.newest == "" {
-		return nil, misuse("--newest %q is not %s", newest, d.form)
+		return nil, misuse("%s %q is not %s", problem.Option("newest"), newest, d.form)
 	}
 	if a.oldest, ok = d.parseOldest(trim(oldest)); !ok {
-		return nil, misuse("--oldest %q is not %s", oldest, d.form)
+		return nil, misuse("%s %q is not %s", problem.Option("oldest"), oldest, d.form)
 	}
 	if a.oldest == noSlot || a.oldest == unknownStart {
 		return a, nil
 	}
 	switch move := d.order(a.oldest, a.newest); move.Direction {
 	case validate.Backward:
-		return nil, misuse("--oldest %s lies after --newest %s", a.oldest, a.newest)
+		return nil, misuse("%s %s lies after %s %s", problem.Option("oldest"), a.oldest, problem.Option("newest"), a.newest)
 	case validate.Incomparable:
 		if !d.partialOrder {
-			return nil, misuse("--oldest and --newest are not of one log: %s", move.Distance)
+			return nil, misuse("%s and %s are not of one log: %s", problem.Option("oldest"), problem.Option("newest"), move.Distance)
 		}
 	default:
 	}

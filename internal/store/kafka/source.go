@@ -216,7 +216,7 @@ func (l *log) Concerns(_ context.Context, live []validate.Entry) []flow.Concern 
 	return []flow.Concern{{
 		Code:    "partition-uncommitted",
 		Message: "the group has no offset for the records in " + strings.Join(uncommitted, ", ") + ", so auto.offset.reset decides where it starts there",
-		Next:    "let a consumer commit one, or set them all with edit --to",
+		Next:    "let a consumer commit one, or move them all to the earliest or the latest with an edit",
 	}}
 }
 
