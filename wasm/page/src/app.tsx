@@ -1,11 +1,18 @@
+import { useRef } from "preact/hooks";
 import { ThemeToggle } from "./components/theme-toggle.tsx";
 import { Console } from "./console/index.tsx";
-import { useRoute } from "./route.ts";
+import { useRoute, useTitle } from "./route.ts";
 import { Validator } from "./validator/index.tsx";
 
 /** The whole page. Unless the daemon served it, it is the validator alone. */
 export function App({ served }: { served: boolean }) {
-  const validating = useRoute() === "/validator" || !served;
+  const route = useRoute();
+  const validating = route === "/validator" || !served;
+  // The validator stays while it is hidden, since its files cannot be stored.
+  const visited = useRef({ validator: false, console: "/" }).current;
+  if (validating) visited.validator = true;
+  else if (route.startsWith("/")) visited.console = route;
+  useTitle(validating ? "Validator" : undefined);
   return (
     <>
       <header class="masthead">
@@ -18,7 +25,7 @@ export function App({ served }: { served: boolean }) {
           </span>
           {served && (
             <nav aria-label="Main">
-              <a href="#/" aria-current={validating ? undefined : "page"}>
+              <a href={`#${visited.console}`} aria-current={validating ? undefined : "page"}>
                 Console
               </a>
               <a href="#/validator" aria-current={validating ? "page" : undefined}>
@@ -29,7 +36,10 @@ export function App({ served }: { served: boolean }) {
           <ThemeToggle />
         </div>
       </header>
-      <main>{validating ? <Validator /> : <Console />}</main>
+      <main>
+        <div hidden={!validating}>{visited.validator && <Validator />}</div>
+        {!validating && <Console />}
+      </main>
     </>
   );
 }

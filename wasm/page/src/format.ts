@@ -21,6 +21,13 @@ export function formatTime(time: string | null | undefined): string {
   return new Date(parsed).toISOString().replace(/T(.*)\.\d+Z$/, " $1 UTC");
 }
 
+/** The daemon's text with each time in that form too, and without its host's local time. */
+export function withTimes(text: string): string {
+  return text.replace(/(?<![\w"/=-])(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))(?: \([^()]* local\))?/g, (_, time) =>
+    formatTime(time),
+  );
+}
+
 /** How long ago an RFC 3339 time was, in the command line's words: "5m ago". */
 export function formatAge(time: string | null | undefined, now = Date.now()): string {
   const parsed = parseTime(time);

@@ -11,3 +11,10 @@ export function useRoute(): string {
   }, []);
   return hash.slice(1) || "/";
 }
+
+/** Names the tab, unless the title is undefined. */
+export function useTitle(title: string | undefined): void {
+  useLayoutEffect(() => {
+    if (title !== undefined) document.title = `${title} · cdckeep`;
+  }, [title]);
+}

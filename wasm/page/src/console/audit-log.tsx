@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
 import { visible } from "../format.ts";
 import { Moment } from "./moment.tsx";
-import { Badge, LoadState, type Tone } from "./notice.tsx";
+import { Badge, Missing, type Tone } from "./notice.tsx";
 import type { Polled } from "./polling.ts";
-import type { EntryChange, LoggedChange } from "./resources.ts";
+import type { Change, EntryChange } from "./schema.ts";
+import { Prose } from "./steps.tsx";
 
 const firstRows = 5;
-const outcomeTones: Record<LoggedChange["outcome"], Tone> = {
+const outcomeTones: Record<Change["outcome"], Tone> = {
   done: "ok",
   raced: "warning",
   "rolled-back": "plain",
@@ -15,15 +16,15 @@ const outcomeTones: Record<LoggedChange["outcome"], Tone> = {
 
 const firstEntries = 5;
 
-export function AuditLog({ log }: { log: Polled<LoggedChange[]> }) {
+export function AuditLog({ log }: { log: Polled<Change[]> }) {
   const [all, setAll] = useState(false);
   const changes = log.value ?? [];
   return (
-    <section class="panel" aria-label="Audit log">
+    <section class="panel" aria-label="Audit log" tabIndex={-1}>
       <div class="panel-head">
         <h2>Audit log</h2>
       </div>
-      <LoadState of={log} />
+      <Missing of={log} />
       {log.value?.length === 0 && <p class="blank">No change is on record.</p>}
       {changes.length > 0 && (
         <table class="rows log">
@@ -51,18 +52,18 @@ export function AuditLog({ log }: { log: Polled<LoggedChange[]> }) {
   );
 }
 
-function ChangeRow({ change }: { change: LoggedChange }) {
+function ChangeRow({ change }: { change: Change }) {
   return (
     <tr>
       <td>
         <Moment at={change.time} />
       </td>
       <th scope="row">
-        {change.action} <Badge tone={outcomeTones[change.outcome]}>{change.outcome}</Badge>
+        {change.redo ? "redo" : change.action} <Badge tone={outcomeTones[change.outcome]}>{change.outcome}</Badge>
       </th>
       <td>
-        <p>{change.who}</p>
-        {change.reason && <p class="muted">{change.reason}</p>}
+        <p>{visible(change.who)}</p>
+        {change.reason && <p class="muted">{visible(change.reason)}</p>}
         {change.guard.state === "unknown" && <p class="muted">Stated that the connector was stopped</p>}
       </td>
       <td>
@@ -71,10 +72,16 @@ function ChangeRow({ change }: { change: LoggedChange }) {
         ))}
         {change.entries.length > firstEntries && <p>and {change.entries.length - firstEntries} more entries</p>}
         {remarksOf(change).map((remark) => (
-          <p key={remark}>{visible(remark)}</p>
+          <p key={remark}>
+            <Prose text={remark} />
+          </p>
         ))}
-        {change.detail && <p>{change.detail}</p>}
-        {change.action === "restore" && <p class="muted">From {change.source}</p>}
+        {change.action === "restore" && (
+          <p class="muted">
+            From <Prose text={change.source ?? ""} />
+          </p>
+        )}
+        {change.action.endsWith("pin") && <code>{visible(change.source ?? "")}</code>}
         {change.standard_backup && <p class="muted">Standard backup: {change.standard_backup}</p>}
       </td>
     </tr>
@@ -96,12 +103,13 @@ function AlteredEntry({ entry: { key, before, after, move } }: { entry: EntryCha
 
 const effectWords = { keep: "Kept", create: "Created", replace: "Replaced", remove: "Removed", rename: "Renamed" };
 
-function remarksOf({ files, notes = [], closes = [], takes_back, verdict }: LoggedChange): string[] {
+function remarksOf({ files, notes = [], closes = [], takes_back, verdict, detail }: Change): string[] {
   const sidecars = files.filter(({ role }) => role === "sidecar").length;
   return [
     ...files.filter(({ role }) => role === "history").map(({ effect, path }) => `${effectWords[effect]} ${path}`),
     ...(sidecars > 0 ? [`Sidecars altered: ${sidecars}`] : []),
     ...notes,
+    ...(detail ? [detail] : []),
     ...closes.map((closed) => `Closed ${closed}`),
     ...(takes_back ? [`Took back ${takes_back}`] : []),
     ...(verdict && verdict.verdict !== "available" ? [`The source said ${verdict.verdict}: ${verdict.reason}`] : []),

@@ -2,17 +2,19 @@ import { useState } from "preact/hooks";
 import { formatSize, visible } from "../format.ts";
 import { Moment } from "./moment.tsx";
 import { Badge } from "./notice.tsx";
-import type { Backup } from "./resources.ts";
+import type { Operations } from "./operations.tsx";
+import type { Backup } from "./schema.ts";
+import { ActionButton, useIsOperator } from "./session.tsx";
 import { Verdict } from "./source.tsx";
+import { Prose } from "./steps.tsx";
 
 const firstRows = 5;
 
-export interface BackupActions {
+interface Actions {
+  operations: Operations;
+  /** Why nothing can be restored now, if so. */
   locked: string | undefined;
-  restore: (backup: Backup) => void;
-  check: (backup: Backup) => void;
-  download: (backup: Backup) => void;
-  togglePin: (backup: Backup) => void;
+  hasSource: boolean;
 }
 
 interface Row {
@@ -33,20 +35,24 @@ function rowsOf(copies: Backup[]): Row[] {
   return [...rows.values()];
 }
 
-interface Props {
+interface Props extends Actions {
   title: string;
   about: string;
   copies: Backup[];
-  actions: BackupActions;
 }
 
-export function BackupTable({ title, about, copies, actions }: Props) {
+export function BackupTable({ title, about, copies, ...actions }: Props) {
+  const isOperator = useIsOperator();
   const [all, setAll] = useState(false);
   const rows = rowsOf(copies);
   if (rows.length === 0) {
     return null;
   }
-  const notable = rows.filter(({ backup }, i) => i < firstRows || backup.pinned || stateOf(backup).flagged);
+  // However many are damaged or suspect, the newest that can be trusted are in view.
+  const trusted = rows.filter(({ backup }) => backup.valid && !backup.suspect).slice(0, firstRows);
+  const notable = rows.filter(
+    (row, i) => i < firstRows || row.backup.pinned || stateOf(row.backup).flagged || trusted.includes(row),
+  );
   return (
     <>
       <h3 class="list-title">
@@ -62,7 +68,7 @@ export function BackupTable({ title, about, copies, actions }: Props) {
             <th class="col-figure">History</th>
             <th class="col-figure">Entries</th>
             <th class="col-word">Where</th>
-            <th class="col-actions">Actions</th>
+            {isOperator && <th class="col-actions">Actions</th>}
           </tr>
         </thead>
         <tbody>
@@ -80,7 +86,10 @@ export function BackupTable({ title, about, copies, actions }: Props) {
   );
 }
 
-function stateOf({ valid, archived, unread }: Backup) {
+function stateOf({ valid, archived, unread, as_found }: Backup) {
+  if (as_found) {
+    return { word: "the damaged state, as found", tone: "plain", flagged: false } as const;
+  }
   if (archived) {
     return { word: "archived", tone: "info", flagged: false } as const;
   }
@@ -89,22 +98,30 @@ function stateOf({ valid, archived, unread }: Backup) {
     : ({ word: unread ? "unreadable" : "invalid", tone: "error", flagged: true } as const);
 }
 
-function BackupRow({ row: { backup, destinations }, actions }: { row: Row; actions: BackupActions }) {
+function BackupRow({ row: { backup, destinations }, actions }: { row: Row; actions: Actions }) {
+  const { operations, locked, hasSource } = actions;
+  const isOperator = useIsOperator();
   const state = stateOf(backup);
-  const foreign = backup.foreign ? "It is of another host's chain. To take that over, run cdckeep adopt." : undefined;
-  const unrestorable = backup.valid ? (foreign ?? actions.locked) : `An ${state.word} backup cannot be restored.`;
+  const unrestorable = backup.valid ? locked : "Only a valid backup can be restored.";
+  const unpinnable = backup.foreign
+    ? "It is of another host's chain."
+    : state.flagged && !backup.pinned && "It is not valid.";
   const unknown = backup.unread && !backup.position ? "?" : undefined;
   return (
     <tr class={state.flagged ? "flagged" : undefined}>
       <th scope="row">
         <code title={backup.location}>{visible(backup.name)}</code> <Verdict ruling={backup.source} />
-        <p class={state.flagged ? "error-text" : "muted"}>{visible(backup.problem ?? backup.position)}</p>
+        {hasSource && backup.valid && !backup.source && <Badge tone="plain">source: not asked yet</Badge>}
+        <p class={state.flagged ? "error-text" : "muted"}>
+          <Prose text={backup.problem ?? backup.position} />
+        </p>
         {backup.unread?.next && <p class="muted">Next: {visible(backup.unread.next)}</p>}
         {backup.suspect && (
           <p class="warning-text">
             Taken during a break, or before the flow was compared, so its position may be wrong.
           </p>
         )}
+        {backup.pin && <p>Pinned: {visible(backup.pin)}</p>}
         {backup.undone && <p class="warning-text">It follows a change that was undone.</p>}
         {backup.other_chain && <p class="warning-text">Written by host {visible(backup.host ?? "unknown")}.</p>}
       </th>
@@ -118,41 +135,39 @@ function BackupRow({ row: { backup, destinations }, actions }: { row: Row; actio
           {backup.suspect && <Badge tone="warning">suspect</Badge>}
           {backup.undone && <Badge tone="warning">undone</Badge>}
           {backup.other_chain && <Badge tone="warning">other chain</Badge>}
-          {backup.pinned && <Badge tone="info">{backup.pin ? `pinned: ${backup.pin}` : "pinned"}</Badge>}
+          {backup.pinned && <Badge tone="info">pinned</Badge>}
         </div>
       </td>
       <td data-label="Size">{formatSize(backup.size)}</td>
       <td data-label="History">{unknown ?? (backup.history ? "yes" : "no")}</td>
       <td data-label="Entries">{unknown ?? backup.entries}</td>
       <td data-label="Where">{destinations.join(", ")}</td>
-      <td>
-        <div class="row-actions">
-          <button
-            type="button"
-            class="small"
-            disabled={!!unrestorable}
-            title={unrestorable}
-            onClick={() => actions.restore(backup)}
-          >
-            Restore
-          </button>
-          <button type="button" class="small" title="Check in this browser" onClick={() => actions.check(backup)}>
-            Check
-          </button>
-          <button type="button" class="small" onClick={() => actions.download(backup)}>
-            Download
-          </button>
-          <button
-            type="button"
-            class="small"
-            disabled={backup.foreign || (state.flagged && !backup.pinned)}
-            title={foreign}
-            onClick={() => actions.togglePin(backup)}
-          >
-            {backup.pinned ? "Unpin" : "Pin"}
-          </button>
-        </div>
-      </td>
+      {isOperator && (
+        <td>
+          <div class="row-actions">
+            <ActionButton
+              class="small"
+              obstacle={unrestorable}
+              onClick={() => operations.change({ request: { action: "restore", backup: backup.name } })}
+            >
+              Restore
+            </ActionButton>
+            <ActionButton class="small" onClick={() => operations.checkBackup(backup)}>
+              Check
+            </ActionButton>
+            <ActionButton
+              class="small"
+              obstacle={operations.underWay(backup.location)}
+              onClick={() => operations.download(backup)}
+            >
+              Download
+            </ActionButton>
+            <ActionButton class="small" obstacle={unpinnable} onClick={() => operations.pin(backup)}>
+              {backup.pinned ? "Unpin" : "Pin"}
+            </ActionButton>
+          </div>
+        </td>
+      )}
     </tr>
   );
 }

@@ -1,10 +1,11 @@
-import type { Api } from "./api.ts";
-import { LoadState, ProblemDetail } from "./notice.tsx";
+import { visible } from "../format.ts";
+import { LoadState, ProblemLines } from "./notice.tsx";
 import { usePolled } from "./polling.ts";
-import { targetPath } from "./target.ts";
+import { useSession } from "./session.tsx";
+import { flowLink, targetPath } from "./target.ts";
 
-export function Connections({ api }: { api: Api }) {
-  const connections = usePolled(api.connections, 15_000);
+export function Connections() {
+  const connections = usePolled(useSession().api.connections, 15_000);
   return (
     <>
       <div class="view-title">
@@ -23,25 +24,29 @@ export function Connections({ api }: { api: Api }) {
               <tr>
                 <th>Connection</th>
                 <th>Offset file</th>
+                <th>Flows</th>
               </tr>
             </thead>
             <tbody>
-              {connections.value.map(({ name, offset, problem }) => (
-                <tr key={name} class={problem && "flagged"}>
+              {connections.value.map(({ name, offset, flows, problem }) => (
+                <tr key={name} class={problem && flows.length === 0 ? "flagged" : undefined}>
                   <th scope="row">
                     {problem ? name : <a href={`#${targetPath({ kind: "connections", name })}`}>{name}</a>}
                   </th>
                   <td>
-                    {problem ? (
-                      <>
-                        <p>{problem.message}</p>
-                        <div class="muted">
-                          <ProblemDetail problem={problem} />
-                        </div>
-                      </>
-                    ) : (
-                      <code>{offset}</code>
-                    )}
+                    {offset && <code>{visible(offset)}</code>}
+                    {problem &&
+                      (flows.length > 0 ? "Each of its flows has its own" : <ProblemLines problem={problem} />)}
+                  </td>
+                  <td data-label="Flows">
+                    <div class="row">
+                      {flows.length === 0 && "none"}
+                      {flows.map((flow) => (
+                        <a key={flow} href={flowLink(flow)}>
+                          {visible(flow)}
+                        </a>
+                      ))}
+                    </div>
                   </td>
                 </tr>
               ))}

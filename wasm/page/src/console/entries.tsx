@@ -1,26 +1,34 @@
+import { useState } from "preact/hooks";
 import { FindingList, JsonEditor } from "../components/index.ts";
 import { Paged } from "../components/paged.tsx";
 import { StoredText } from "../components/stored-text.tsx";
 import type { Entry } from "../report.ts";
+import type { Wish } from "./change-dialog.tsx";
 import { type Drafts, sameKey } from "./drafts.ts";
 import { EntryEditor } from "./entry-editor.tsx";
-import { Notice } from "./notice.tsx";
-import type { ChangeRequest, Detail } from "./resources.ts";
+import { Modal } from "./modal.tsx";
+import { Notice, ProblemNotice } from "./notice.tsx";
+import type { Detail } from "./schema.ts";
 
 interface Props {
   detail: Detail;
   drafts: Drafts;
   locked: string | undefined;
-  onSave: (request: ChangeRequest, entry: Entry) => void;
-  onDiscard: (entry: Entry) => void;
+  onChange: (wish: Wish) => void;
 }
 
-export function Entries({ detail, drafts, locked, onSave, onDiscard }: Props) {
+export function Entries({ detail, drafts, locked, onChange }: Props) {
+  const [discarding, onDiscard] = useState<Entry>();
   const orphans = drafts.all.filter(({ base }) => !detail.entries.some((entry) => sameKey(entry, base)));
   const stale = new Set(detail.stale);
-  const ofFile = detail.offset.found ? detail.findings.filter((finding) => !finding.entry) : [];
+  // A finding whose hint names a step is a problem of the state, with a repair.
+  const repairable = detail.findings.find(({ hint }) => detail.steps?.some(({ text }) => text && hint?.includes(text)));
+  const ofFile = detail.offset.found
+    ? detail.findings.filter((finding) => !finding.entry && finding !== repairable)
+    : [];
   return (
     <div class="stack">
+      <ProblemNotice problem={repairable && { ...repairable, next: repairable.hint, steps: detail.steps }} />
       {(detail.entries.length === 0 || ofFile.length > 0) && (
         <section class="card stack" aria-label="Offset">
           {detail.entries.length === 0 && <Absence detail={detail} />}
@@ -30,14 +38,15 @@ export function Entries({ detail, drafts, locked, onSave, onDiscard }: Props) {
       <Paged items={detail.entries}>
         {(entry, i) => (
           <EntryEditor
-            key={`${i} ${entry.key}`}
+            key={entry.key_base64 ?? entry.key}
+            shared={detail.entries.length > 1}
             entry={entry}
             number={i + 1}
             stale={entry.key !== null && stale.has(entry.key)}
             stored={detail.findings.filter((finding) => finding.entry === i + 1)}
             drafts={drafts}
             locked={locked}
-            onSave={(request) => onSave(request, entry)}
+            onChange={onChange}
             onDiscard={() => onDiscard(entry)}
           />
         )}
@@ -60,6 +69,27 @@ export function Entries({ detail, drafts, locked, onSave, onDiscard }: Props) {
           <JsonEditor value={text} readOnly label="Unsaved text" />
         </section>
       ))}
+      {discarding && (
+        <Modal
+          title="Discard your edits?"
+          buttons={
+            <button
+              type="button"
+              class="danger"
+              onClick={() => {
+                drafts.drop(discarding);
+                onDiscard(undefined);
+              }}
+            >
+              Discard
+            </button>
+          }
+          onClose={() => onDiscard(undefined)}
+        >
+          <p>This text is lost. The stored position stays as it is.</p>
+          <pre class="as-stored">{drafts.of(discarding)?.text}</pre>
+        </Modal>
+      )}
     </div>
   );
 }

@@ -3,16 +3,37 @@ import { useAnswer } from "../answer.ts";
 import { FindingList, JsonEditor, MoveView } from "../components/index.ts";
 import { StoredText } from "../components/stored-text.tsx";
 import { engine } from "../engine.ts";
-import { type Entry, type Finding, hasError } from "../report.ts";
-import type { Drafts } from "./drafts.ts";
+import { visible } from "../format.ts";
+import { type Entry, type Finding, hasError, type Revision } from "../report.ts";
+import type { Wish } from "./change-dialog.tsx";
+import { selectorOf } from "./change-form.tsx";
+import type { Draft, Drafts } from "./drafts.ts";
+import { Tick } from "./fields.tsx";
 import { Badge, Notice } from "./notice.tsx";
-import type { ChangeRequest } from "./resources.ts";
+import type { PlanRequest } from "./schema.ts";
+import { ActionButton, useIsOperator } from "./session.tsx";
 
 const noFindings: Finding[] = [];
+const isNoChange = ({ code }: Finding) => code === "no-change";
+
+/**
+ * What the text means is settled against the entry that it started from: that is where its skip counters are left over from.
+ * Only the result is compared with an entry that has taken that one's place.
+ */
+async function reviseDraft({ base, accepted, text, asWritten }: Draft): Promise<Revision> {
+  const typed = await engine.revise(base, text, asWritten);
+  if (!accepted || (hasError(typed.findings) && !typed.findings.some(isNoChange))) return typed;
+  const against = await engine.revise(accepted, typed.entry.value ?? text, true);
+  const cleared = typed.findings.filter(({ code }) => code === "skip-counters-cleared");
+  // The places of the second check count in text that the person never saw.
+  return { ...against, findings: [...cleared, ...against.findings.map(({ line, column, ...finding }) => finding)] };
+}
 
 interface Props {
   entry: Entry;
   number: number;
+  /** The offset has other entries too. */
+  shared: boolean;
   /** No connector uses its key any more. */
   stale: boolean;
   /** What the daemon finds in the stored value. */
@@ -20,49 +41,64 @@ interface Props {
   drafts: Drafts;
   /** Why nothing can be saved now, if so. */
   locked: string | undefined;
-  onSave: (request: ChangeRequest) => void;
+  onChange: (wish: Wish) => void;
   onDiscard: () => void;
 }
 
-export function EntryEditor({ entry, number, stale, stored, drafts, locked, onSave, onDiscard }: Props) {
+export function EntryEditor({ entry, number, shared, stale, stored, drafts, locked, onChange, onDiscard }: Props) {
   const draft = drafts.of(entry);
-  const indented = useAnswer(useCallback(async () => ({ entry, text: await engine.indent(entry) }), [entry]));
-  const revision = useAnswer(useCallback(async () => draft && engine.revise(draft.base, draft.text), [draft]));
+  const isOperator = useIsOperator();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each poll brings an equal entry anew
+  const indented = useAnswer(useCallback(async () => ({ entry, text: await engine.indent(entry) }), [entry.value]));
+  const revision = useAnswer(useCallback(async () => draft && reviseDraft(draft), [draft]));
   const obstaclesId = useId();
 
   const findings = (draft && revision.value?.findings) ?? noFindings;
-  const unchanged = !draft || findings.some(({ code }) => code === "no-change");
+  const unchanged = !draft || findings.some(isNoChange);
   const failed = revision.error !== undefined || hasError(findings);
-  const overtaken = draft !== undefined && draft.base.value !== entry.value;
+  const seen = draft?.accepted ?? draft?.base;
+  const overtaken = seen !== undefined && seen.value !== entry.value;
   const obstacles = [
     locked,
     overtaken && "The file changed under this edit.",
     unchanged && "The text does not differ from the stored position.",
     !unchanged && failed && "The check does not pass.",
   ].filter(Boolean);
-  const ready = obstacles.length === 0 && !revision.pending;
+  const obstacle = obstacles.join(" ") || (revision.pending && "Checking…");
+  const selector = selectorOf(entry, number);
 
   const edit = (text: string) => {
     // The base is the entry whose text was on screen, which a poll may just have replaced.
     const base = draft?.base ?? indented.value?.entry;
-    if (text === indented.value?.text) {
-      drafts.drop(entry);
-    } else if (base) {
-      drafts.put({ base, text });
-    }
+    if (text === indented.value?.text) drafts.drop(entry);
+    else if (base) drafts.put({ ...draft, base, text });
   };
   const save = () => {
-    if (draft) {
-      // Bytes that are not UTF-8 cannot travel as `was`; the plan still holds the change to them.
-      const was = draft.base.value_base64 ? null : draft.base.value;
-      onSave({ action: "edit", entry: String(number), position: draft.text, ...(was !== null && { was }) });
-    }
+    if (!draft || !seen) return;
+    const settled = { position: revision.value?.entry.value ?? draft.text, as_written: true };
+    const typed = draft.accepted ? settled : { position: draft.text, as_written: draft.asWritten };
+    // Bytes that are not UTF-8 cannot travel as `was`; the plan still holds the change to them.
+    const was = seen.value_base64 ? undefined : (seen.value ?? undefined);
+    onChange({
+      request: { action: "edit", entry: selector, was, ...typed },
+      again: { ...settled, was: undefined },
+      onMade: () => drafts.drop(entry),
+    });
   };
+  const change = (label: string, request: PlanRequest, ask = false) => (
+    <ActionButton
+      class="small"
+      obstacle={locked}
+      onClick={() => onChange({ request: { ...request, entry: selector }, ask })}
+    >
+      {label}
+    </ActionButton>
+  );
 
   const text = draft?.text ?? indented.value?.text;
   const fault = indented.error ?? revision.error;
   const listed = unchanged ? stored : findings;
-  const move = !unchanged && !failed && revision.value?.move;
+  const move = !unchanged && !failed && !overtaken && revision.value?.move;
   return (
     <section class="panel" aria-label={`Entry ${number}`}>
       <div class="panel-head">
@@ -70,7 +106,12 @@ export function EntryEditor({ entry, number, stale, stored, drafts, locked, onSa
         <Badge tone="plain">{entry.connector}</Badge>
         {stale && <Badge tone="plain">stale key</Badge>}
         {draft && <Badge tone="warning">unsaved</Badge>}
-        <code class="stored-position">{entry.summary}</code>
+        <code>{visible(entry.summary)}</code>
+        <div class="row">
+          {change("Move", { action: "edit", to: "" }, true)}
+          {shared && change("Restore this entry", { action: "restore", last_good: true })}
+          {shared && change("Reset this entry", { action: "reset" })}
+        </div>
       </div>
       <div class="panel-body stack">
         <div>
@@ -79,19 +120,19 @@ export function EntryEditor({ entry, number, stale, stored, drafts, locked, onSa
             <StoredText text={entry.key ?? "null"} />
           </div>
         </div>
-        {overtaken && (
+        {draft && overtaken && (
           <Notice
             tone="warning"
             title="The file changed since you began this edit"
             actions={
-              <button type="button" onClick={() => drafts.put({ base: entry, text: draft.text })}>
+              <button type="button" onClick={() => drafts.put({ ...draft, accepted: entry })}>
                 Keep my text
               </button>
             }
           >
             <p>
-              It held <code>{draft.base.summary}</code> and now holds <code>{entry.summary}</code>. Keep your text to
-              check it against the new position, or discard it.
+              It held <code>{visible(seen.summary)}</code> and now holds <code>{visible(entry.summary)}</code>. Keep
+              your text to check it against the new position, or discard it.
             </p>
           </Notice>
         )}
@@ -110,26 +151,38 @@ export function EntryEditor({ entry, number, stale, stored, drafts, locked, onSa
                 value={text}
                 onChange={edit}
                 findings={unchanged ? noFindings : findings}
-                readOnly={locked !== undefined}
+                readOnly={locked !== undefined || !isOperator}
                 label={`Position of entry ${number}`}
               />
             )}
           </div>
         )}
-        {listed.length > 0 && <FindingList findings={listed} />}
+        <FindingList findings={listed} />
+        {draft && (draft.asWritten || findings.some(({ code }) => code === "skip-counters-cleared")) && (
+          <Tick
+            label="Take as written"
+            hint="Keeps the skip counters, and the spacing."
+            value={!!draft.asWritten}
+            onChange={(asWritten) => drafts.put({ ...draft, asWritten })}
+          />
+        )}
         {move && <MoveView move={move} />}
       </div>
-      <div class="panel-foot row">
-        <button type="button" class="primary" disabled={!ready} aria-describedby={obstaclesId} onClick={save}>
-          Save
-        </button>
-        <button type="button" disabled={!draft} onClick={onDiscard}>
-          Discard edits
-        </button>
-        <span id={obstaclesId} class="muted" role="status">
-          {obstacles.join(" ") || (ready ? "The check passes. Save shows the plan first." : "Checking…")}
-        </span>
-      </div>
+      {isOperator && (
+        <div class="panel-foot row">
+          <ActionButton class="primary" obstacle={obstacle} describedBy={obstaclesId} onClick={save}>
+            Save
+          </ActionButton>
+          {draft && (
+            <button type="button" onClick={onDiscard}>
+              Discard edits
+            </button>
+          )}
+          <span id={obstaclesId} class="muted" role="status">
+            {obstacle || "The check passes. Save shows the plan first."}
+          </span>
+        </div>
+      )}
     </section>
   );
 }

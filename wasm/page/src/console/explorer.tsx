@@ -1,16 +1,18 @@
-import { useState } from "preact/hooks";
 import { formatSize, visible } from "../format.ts";
-import type { Api } from "./api.ts";
 import { Moment } from "./moment.tsx";
 import { Badge, LoadState } from "./notice.tsx";
 import { usePolled } from "./polling.ts";
-import type { Folder, FolderItem } from "./resources.ts";
-import { type Place, placePath, targetPath } from "./target.ts";
+import type { FileItem, Folder } from "./schema.ts";
+import { useSession } from "./session.tsx";
+import { useStored } from "./stored.ts";
+import { flowLink, type Place, placePath, targetPath } from "./target.ts";
 
 const pageSize = 200;
 
-export function Explorer({ api, place }: { api: Api; place: Place }) {
-  const folders = usePolled(api.folders, 60_000);
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+export function Explorer({ place }: { place: Place }) {
+  const folders = usePolled(useSession().api.folders, 60_000);
   const all = folders.value ?? [];
   const chosen = all.find((folder) => folder.app_data === place.appData) ?? (all.length === 1 ? all[0] : undefined);
   return (
@@ -24,7 +26,7 @@ export function Explorer({ api, place }: { api: Api; place: Place }) {
           The config sets no <code>app_data</code>, so there is no <code>debezium_data</code> folder to explore.
         </p>
       )}
-      {chosen && <Listing api={api} folder={chosen} dir={place.dir} />}
+      {chosen && <Listing folder={chosen} dir={place.dir} />}
       {!chosen && all.length > 0 && (
         <ul class="panel folder-list" aria-label="Folders">
           {all.map((folder) => (
@@ -38,13 +40,15 @@ export function Explorer({ api, place }: { api: Api; place: Place }) {
   );
 }
 
-function Listing({ api, folder, dir }: { api: Api; folder: Folder; dir: string }) {
+function Listing({ folder, dir }: { folder: Folder; dir: string }) {
+  const { api } = useSession();
   const place = { appData: folder.app_data, dir };
   const listing = usePolled(() => api.files(place), 10_000);
-  const [query, setQuery] = useState("");
-  const [limit, setLimit] = useState(pageSize);
+  const [{ query, limit }, setView] = useStored(placePath(place), { query: "", limit: pageSize });
   const steps = dir.split("/").filter(Boolean);
-  const matches = (listing.value ?? []).filter((item) => item.name.toLowerCase().includes(query.toLowerCase()));
+  const matches = (listing.value ?? [])
+    .filter((item) => item.name.toLowerCase().includes(query.toLowerCase()))
+    .sort((a, b) => byName(a.name, b.name));
   return (
     <section class="panel" aria-label="Folder">
       <div class="panel-head">
@@ -63,7 +67,7 @@ function Listing({ api, folder, dir }: { api: Api; folder: Folder; dir: string }
           aria-label="Search this folder"
           placeholder="Search this folder"
           value={query}
-          onInput={(event) => setQuery(event.currentTarget.value)}
+          onInput={(event) => setView(() => ({ query: event.currentTarget.value, limit: pageSize }))}
         />
       </div>
       <LoadState of={listing} />
@@ -85,9 +89,11 @@ function Listing({ api, folder, dir }: { api: Api; folder: Folder; dir: string }
                 <th scope="row">
                   <ItemName item={item} place={place} />
                 </th>
-                <td data-label={item.folder ? undefined : "Size"}>{!item.folder && formatSize(item.size)}</td>
+                <td data-label={item.folder ? undefined : "Size"}>
+                  {item.missing ? "not there" : !item.folder && formatSize(item.size)}
+                </td>
                 <td data-label="Modified">
-                  <Moment at={item.modified} />
+                  {item.modified.startsWith("0001-") ? "unknown" : <Moment at={item.modified} />}
                 </td>
               </tr>
             ))}
@@ -95,7 +101,7 @@ function Listing({ api, folder, dir }: { api: Api; folder: Folder; dir: string }
         </table>
       )}
       {matches.length > limit && (
-        <button type="button" class="more" onClick={() => setLimit(limit + pageSize)}>
+        <button type="button" class="more" onClick={() => setView(() => ({ query, limit: limit + pageSize }))}>
           Show more ({matches.length - limit} left)
         </button>
       )}
@@ -103,7 +109,7 @@ function Listing({ api, folder, dir }: { api: Api; folder: Folder; dir: string }
   );
 }
 
-function ItemName({ item, place }: { item: FolderItem; place: Place }) {
+function ItemName({ item, place }: { item: FileItem; place: Place }) {
   if (item.folder) {
     const dir = place.dir ? `${place.dir}/${item.name}` : item.name;
     return <a href={`#${placePath({ ...place, dir })}`}>{visible(item.name)}/</a>;
@@ -114,7 +120,12 @@ function ItemName({ item, place }: { item: FolderItem; place: Place }) {
   return (
     <>
       <a href={`#${targetPath({ kind: "files", name: item.name, ...place })}`}>{visible(item.name)}</a>{" "}
-      <Badge tone="info">offset</Badge>
+      <Badge tone={item.missing ? "warning" : "info"}>{item.missing ? "missing offset" : "offset"}</Badge>{" "}
+      {item.flow && (
+        <span class="muted">
+          of the flow <a href={flowLink(item.flow)}>{visible(item.flow)}</a>
+        </span>
+      )}
     </>
   );
 }

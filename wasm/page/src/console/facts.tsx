@@ -1,9 +1,13 @@
 import { formatSize, visible } from "../format.ts";
+import { gateTones } from "./flow-rows.tsx";
 import { Moment } from "./moment.tsx";
 import { Badge } from "./notice.tsx";
-import type { Detail, StateFile } from "./resources.ts";
+import type { Detail, Gate, File as StateFile } from "./schema.ts";
+import { useSession } from "./session.tsx";
+import { Prose } from "./steps.tsx";
 
-export function Facts({ detail }: { detail: Detail }) {
+export function Facts({ detail, gate }: { detail: Detail; gate: Gate | undefined }) {
+  const { online } = useSession();
   return (
     <section class="panel" aria-label="Files and guard">
       <div class="panel-head">
@@ -21,7 +25,18 @@ export function Facts({ detail }: { detail: Detail }) {
           <FileFact key={file.path} file={file} />
         ))}
         <dt>Guard</dt>
-        <dd>{`${detail.guard.state}: ${detail.guard.evidence}`}</dd>
+        <dd>{online ? <Prose text={`${detail.guard.state}: ${detail.guard.evidence}`} /> : "Not known now"}</dd>
+        {gate && (
+          <>
+            <dt>The gate's last decision</dt>
+            <dd>
+              <Badge tone={gateTones[gate.decision]}>{gate.decision}</Badge> <Moment at={gate.time} />
+              <p>
+                <Prose text={gate.reason} />
+              </p>
+            </dd>
+          </>
+        )}
         <dt>Standard backup folder</dt>
         <dd>
           <code>{detail.standard_dir}</code>

@@ -1,6 +1,8 @@
 import type { ComponentChildren } from "preact";
-import { visible } from "../format.ts";
-import type { Problem } from "./resources.ts";
+import type { Polled } from "./polling.ts";
+import type { Problem, Remark, Step } from "./schema.ts";
+import { useSession } from "./session.tsx";
+import { Prose, StepButtons } from "./steps.tsx";
 
 export type Tone = "ok" | "warning" | "error" | "info" | "plain";
 
@@ -11,50 +13,89 @@ export function Badge({ tone, children }: { tone: Tone; children: ComponentChild
 interface NoticeProps {
   tone: Tone;
   title: string;
+  /** Those that its text names become buttons. */
+  steps?: Step[] | undefined;
   children?: ComponentChildren;
   actions?: ComponentChildren;
 }
 
-export function Notice({ tone, title, children, actions }: NoticeProps) {
+export function Notice({ tone, title, steps, children, actions }: NoticeProps) {
   return (
     <div class={`notice callout ${tone}`} role={tone === "error" ? "alert" : "status"}>
       <div class="callout-text">
-        <strong>{visible(title)}</strong>
+        <strong>
+          <Prose text={title} steps={steps} />
+        </strong>
         {children}
       </div>
+      <StepButtons steps={steps} />
       {actions && <div class="row">{actions}</div>}
     </div>
   );
 }
 
-export function ProblemDetail({ problem }: { problem: Problem }) {
+export function ProblemDetail({ problem: { evidence = [], next, steps } }: { problem: Problem }) {
   return (
     <>
-      {problem.evidence?.map((line) => (
-        <p key={line}>{visible(line)}</p>
+      {[...evidence, ...(next ? [`Next: ${next}`] : [])].map((line) => (
+        <p key={line}>
+          <Prose text={line} steps={steps} />
+        </p>
       ))}
-      {problem.next && <p>Next: {problem.next}</p>}
     </>
   );
 }
 
 export function ProblemNotice({ problem, actions }: { problem: Problem | undefined; actions?: ComponentChildren }) {
   return problem ? (
-    <Notice tone="error" title={problem.message} actions={actions}>
+    <Notice tone="error" title={problem.message} steps={problem.steps} actions={actions}>
       <ProblemDetail problem={problem} />
     </Notice>
   ) : null;
 }
 
-/** Says why a polled value is missing or old. */
-export function LoadState({ of }: { of: { value?: unknown; problem?: Problem | undefined } }) {
-  if (!of.problem) {
-    return of.value ? null : <p class="blank">Loading…</p>;
-  }
+/** A problem as the lines of a table's row. */
+export function ProblemLines({ problem }: { problem: Problem }) {
   return (
-    <Notice tone="error" title={of.problem.message}>
-      <ProblemDetail problem={of.problem} />
-      {of.value ? <p>What is shown may be out of date. The page keeps trying.</p> : null}
-    </Notice>
+    <div>
+      <p>
+        <Prose text={problem.message} steps={problem.steps} />
+      </p>
+      <div class="muted">
+        <ProblemDetail problem={problem} />
+      </div>
+      <StepButtons steps={problem.steps} small />
+    </div>
   );
+}
+
+/** Gives each warning those of a reply's steps that it names. */
+export function remarksOf({ warnings, steps = [] }: { warnings: string[]; steps?: Step[] | undefined }): Remark[] {
+  return warnings.map((message) => ({
+    code: "",
+    message,
+    steps: steps.filter(({ text }) => text && message.includes(text)),
+  }));
+}
+
+export function RemarkLine({ remark, lead, class: style }: { remark: Remark; lead?: string; class?: string }) {
+  return (
+    <div class={style}>
+      <p>
+        {lead} <Prose text={remark.message} steps={remark.steps} />
+      </p>
+      <StepButtons steps={remark.steps} small />
+    </div>
+  );
+}
+
+/** Stands in for a value that has not come. The view says why, once for all its parts. */
+export function Missing({ of }: { of: Omit<Polled<unknown>, "refresh"> }) {
+  const { online } = useSession();
+  return of.value ? null : <p class="blank">{of.problem || !online ? "Not loaded" : "Loading…"}</p>;
+}
+
+/** Says why a view's only value is missing or old. */
+export function LoadState({ of }: { of: Omit<Polled<unknown>, "refresh"> }) {
+  return of.problem ? <ProblemNotice problem={of.problem} /> : <Missing of={of} />;
 }

@@ -2,10 +2,11 @@ import { MoveView } from "../components/index.ts";
 import { StoredText } from "../components/stored-text.tsx";
 import { formatSize, visible } from "../format.ts";
 import type { Entry } from "../report.ts";
-import { Badge, type Tone } from "./notice.tsx";
-import type { Effect, EntryChange, FileChange, Plan, Remark } from "./resources.ts";
+import { Badge, RemarkLine, type Tone } from "./notice.tsx";
+import type { EntryChange, FileChange, Plan, Remark } from "./schema.ts";
+import { TransactionView } from "./source-dialogs.tsx";
 
-const effectTones: Record<Effect, Tone> = {
+const effectTones: Record<EntryChange["effect"], Tone> = {
   keep: "plain",
   create: "ok",
   replace: "info",
@@ -22,7 +23,12 @@ export function PlanView({ plan }: { plan: Plan }) {
         <EntryPlan key={entry.key} change={entry} />
       ))}
       {kept > 0 && <p class="muted">{kept === 1 ? "1 entry stays as it is." : `${kept} entries stay as they are.`}</p>}
-      <Warnings remarks={plan.warnings} />
+      {plan.skips && (
+        <section aria-label="Skipped transaction">
+          <h3>The transaction that is skipped</h3>
+          <TransactionView transaction={plan.skips} />
+        </section>
+      )}
       <section aria-label="Files">
         <h3>Files</h3>
         <ul class="plan-files">
@@ -37,9 +43,7 @@ export function PlanView({ plan }: { plan: Plan }) {
         </ul>
       </section>
       {plan.notes.map((note) => (
-        <p key={note.message} class="plan-note">
-          Note: {note.message}
-        </p>
+        <RemarkLine key={note.message} remark={note} lead="Note:" class="plan-note" />
       ))}
     </>
   );
@@ -48,9 +52,9 @@ export function PlanView({ plan }: { plan: Plan }) {
 export function Warnings({ remarks }: { remarks: Remark[] }) {
   return remarks.length === 0 ? null : (
     <ul class="notice warning plan-warnings" aria-label="Warnings">
-      {remarks.map(({ code, message }) => (
-        <li key={code + message}>
-          <code class="warning-text">{code}</code> {message}
+      {remarks.map((remark) => (
+        <li key={remark.message}>
+          <RemarkLine remark={remark} lead={`Warning (${remark.code}):`} />
         </li>
       ))}
     </ul>
@@ -64,7 +68,7 @@ function sizes({ effect, size_before, size_after }: FileChange): string {
   return formatSize(effect === "create" ? size_after : size_before);
 }
 
-const describe = (entry: Entry | null) => entry?.summary ?? "no entry";
+const describe = (entry: Entry | null) => visible(entry?.summary ?? "no entry");
 
 function EntryPlan({ change }: { change: EntryChange }) {
   const unlisted = change.ddl_count - change.ddl.length;
@@ -88,6 +92,7 @@ function EntryPlan({ change }: { change: EntryChange }) {
           <dd>{describe(change.after)}</dd>
         </div>
       </dl>
+      {change.replaced && <p class="warning-text">It replaces the new key's {describe(change.replaced)}</p>}
       {change.move && <MoveView move={change.move} caveat={change.caveat} />}
       {change.ddl_count > 0 && (
         <div>

@@ -1,8 +1,10 @@
 import { useState } from "preact/hooks";
+import { useTitle } from "../route.ts";
 import { Notice } from "./notice.tsx";
 
 export function SignIn({ refused, onToken }: { refused: boolean; onToken: (token: string) => void }) {
   const [typed, setTyped] = useState("");
+  useTitle("Sign in");
   return (
     <form
       class="card stack sign-in"
@@ -14,7 +16,8 @@ export function SignIn({ refused, onToken }: { refused: boolean; onToken: (token
       <h1>Open the console</h1>
       {refused && <Notice tone="error" title="The daemon did not accept that token" />}
       <p>
-        The token is in <code>STATE_DIR/token</code> on the daemon's host. It is kept only until this tab closes.
+        Use your own token, from <code>cdckeep token add</code>, or the shared one in <code>STATE_DIR/token</code> on
+        the daemon's host. It is kept only until this tab closes.
       </p>
       <label class="field">
         API token
@@ -24,7 +27,7 @@ export function SignIn({ refused, onToken }: { refused: boolean; onToken: (token
           autofocus
           autocomplete="off"
           pattern="\s*[!-~]+\s*"
-          title="The one line of the token file"
+          title="One line, with no space in it"
           value={typed}
           onInput={(event) => setTyped(event.currentTarget.value)}
         />

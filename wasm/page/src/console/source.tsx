@@ -1,11 +1,10 @@
-import { useState } from "preact/hooks";
-import { formatAge, formatTime, visible } from "../format.ts";
-import { problemOf } from "./api.ts";
+import { formatTime, visible, withTimes } from "../format.ts";
 import { Moment } from "./moment.tsx";
-import { Badge, Notice, ProblemNotice, type Tone } from "./notice.tsx";
-import type { Check, FlowStatus, Problem, Ruling } from "./resources.ts";
+import { Badge, type Tone } from "./notice.tsx";
+import type { Check, Ruling, Status } from "./schema.ts";
+import { Prose, StepButtons } from "./steps.tsx";
 
-const tones: Record<Ruling["verdict"], Tone> = {
+export const verdictTones: Record<Ruling["verdict"], Tone> = {
   available: "ok",
   "no-replay": "warning",
   unknown: "warning",
@@ -13,20 +12,18 @@ const tones: Record<Ruling["verdict"], Tone> = {
   gone: "error",
 };
 
-export const unservable = (ruling: Ruling | undefined) => ruling?.verdict === "gone" || ruling?.verdict === "ahead";
-
-/** What the source said, and how long ago, for a row of a table. */
+/** What the source said, and when, for a row of a table. */
 export function Verdict({ ruling }: { ruling: Ruling | undefined }) {
   return ruling ? (
-    <span title={`${formatTime(ruling.checked)}: ${ruling.reason}`}>
-      <Badge tone={tones[ruling.verdict]}>source: {ruling.verdict}</Badge>{" "}
-      <span class="muted">{formatAge(ruling.checked)}</span>
+    <span title={withTimes(ruling.reason)}>
+      <Badge tone={verdictTones[ruling.verdict]}>source: {ruling.verdict}</Badge>{" "}
+      {ruling.checked && <span class="muted">{formatTime(ruling.checked)}</span>}
     </span>
   ) : null;
 }
 
 /** How far behind its source a flow was at the last check. */
-export function Lag({ status: { lag, lagging, source_checked } }: { status: FlowStatus }) {
+export function Lag({ status: { lag, lagging, source_checked } }: { status: Status }) {
   return lag ? (
     <span title={`As of ${formatTime(source_checked)}`}>
       <Badge tone={lagging ? "warning" : "plain"}>lag: {lag}</Badge>
@@ -34,81 +31,44 @@ export function Lag({ status: { lag, lagging, source_checked } }: { status: Flow
   ) : null;
 }
 
-/** The last check's concerns are among the flow's troubles; a check made here adds their remedies and the log's ends. */
-export function SourcePanel({ status, ask }: { status: FlowStatus; ask: () => Promise<Check> }) {
-  const { source: ruling, source_checked: checked } = status;
+/** The last check's concerns are among the flow's troubles; one that was made here adds their remedies and the log's ends. */
+export function SourcePanel({ status, check: lastHere }: { status: Status; check: Check | undefined }) {
+  const { source: ruling, source_checked: checked, has_source } = status;
   const lag = ruling?.lag ?? status.lag;
-  const [asking, setAsking] = useState(false);
-  const [answer, setAnswer] = useState<{ check?: Check; problem?: Problem }>({});
-  const check = answer.check?.checked === checked ? answer.check : undefined;
-  const askNow = async () => {
-    setAsking(true);
-    setAnswer(
-      await ask().then(
-        (fresh) => ({ check: fresh }),
-        (error: unknown) => ({ problem: problemOf(error) }),
-      ),
-    );
-    setAsking(false);
-  };
-
+  const check = lastHere?.checked === checked ? lastHere : undefined;
+  const standing = ruling?.verdict ?? (checked ? "the position has moved since it was asked" : "not asked yet");
+  const questions = has_source ? [[], ["next=20"]] : [["print_query"]];
   return (
-    <section class="stack" aria-label="Source">
-      <Notice
-        tone={ruling && ruling.verdict !== "available" ? tones[ruling.verdict] : "info"}
-        title={`Source: ${ruling?.verdict ?? (checked ? "the position has moved since it was asked" : "not asked yet")}`}
-        actions={
-          <button type="button" disabled={asking} onClick={askNow}>
-            {asking ? "Asking…" : "Ask the source"}
-          </button>
-        }
-      >
-        {ruling && <p>{visible(ruling.reason)}</p>}
-        {!ruling && check && (
+    <section class="panel" aria-label="Source">
+      <div class="panel-head">
+        <h2>Source</h2>
+        {has_source && <Badge tone={ruling ? verdictTones[ruling.verdict] : "plain"}>{standing}</Badge>}
+      </div>
+      <div class="panel-body stack source-facts">
+        {!has_source && <p>The flow names no source, so it is unknown whether the database still has this position.</p>}
+        {ruling && (
           <p>
-            It said {check.verdict} of <code>{visible(check.position ?? "no position")}</code>
+            <Prose text={ruling.reason} />
           </p>
         )}
         {lag && <p class={status.lagging ? "warning-text" : undefined}>Lag: {visible(lag)}</p>}
         {check?.newest && (
           <p>
-            Its log runs from <code>{visible(check.oldest || "the start")}</code> to{" "}
-            <code>{visible(check.newest)}</code>
+            Its log ran from <code>{visible(check.oldest || "the start")}</code> to <code>{visible(check.newest)}</code>
           </p>
         )}
         {check?.concerns.map(({ code, message, next, urgent }) => (
           <p key={code + message} class={urgent ? "error-text" : "warning-text"}>
-            {visible(next ? `${message}. Next: ${next}` : message)}
+            <Prose text={next ? `${message}. Next: ${next}` : message} />
           </p>
         ))}
-        {checked && <Moment at={checked} />}
-      </Notice>
-      <ProblemNotice problem={answer.problem} />
+        {checked && (
+          <p>
+            Asked at <Moment at={checked} />
+          </p>
+        )}
+        <StepButtons steps={questions.map((options) => ({ action: "check", options }))} />
+      </div>
     </section>
-  );
-}
-
-interface AvailabilityProps {
-  ruling: Ruling | undefined;
-  allowed: boolean;
-  onAllow: (allowed: boolean) => void;
-}
-
-/** The source's word on the position that a plan would leave. The plan's warnings give the reason. */
-export function Availability({ ruling, allowed, onAllow }: AvailabilityProps) {
-  if (!ruling || !unservable(ruling)) {
-    return ruling ? (
-      <p class="guard-evidence">
-        <Verdict ruling={ruling} />
-      </p>
-    ) : null;
-  }
-  return (
-    <Notice tone="error" title={`The source cannot serve this position: ${ruling.verdict}`}>
-      <label class="choice">
-        <input type="checkbox" checked={allowed} onChange={(event) => onAllow(event.currentTarget.checked)} />
-        Make the change all the same
-      </label>
-    </Notice>
   );
 }

@@ -1,6 +1,6 @@
 import { useCallback, useState } from "preact/hooks";
 
-function read<T>(name: string, initial: T): T {
+export function readStored<T>(name: string, initial: T): T {
   try {
     return JSON.parse(sessionStorage.getItem(`cdckeep:${name}`) ?? "null") ?? initial;
   } catch {
@@ -8,7 +8,7 @@ function read<T>(name: string, initial: T): T {
   }
 }
 
-function store(name: string, value: unknown): void {
+export function store(name: string, value: unknown): void {
   try {
     sessionStorage.setItem(`cdckeep:${name}`, JSON.stringify(value));
   } catch {
@@ -18,7 +18,7 @@ function store(name: string, value: unknown): void {
 
 /** State that outlives its component and a reload, but not the tab. */
 export function useStored<T>(name: string, initial: T): [T, (update: (last: T) => T) => void] {
-  const [cell] = useState(() => ({ value: read(name, initial) }));
+  const [cell] = useState(() => ({ value: readStored(name, initial) }));
   const [value, setValue] = useState(cell.value);
   const update = useCallback(
     (next: (last: T) => T) => {

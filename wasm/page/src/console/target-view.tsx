@@ -1,22 +1,23 @@
-import { useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { visible } from "../format.ts";
-import type { Entry } from "../report.ts";
-import type { Api } from "./api.ts";
+import { RunningJobs } from "./activity.tsx";
 import { AuditLog } from "./audit-log.tsx";
 import { Backups } from "./backups.tsx";
-import { ChangeDialog } from "./change-dialog.tsx";
 import { useDrafts } from "./drafts.ts";
 import { Entries } from "./entries.tsx";
 import { Facts } from "./facts.tsx";
-import { Badge, LoadState, ProblemNotice, type Tone } from "./notice.tsx";
-import { OpenBreak } from "./open-break.tsx";
-import { type Made, Outcome } from "./outcome.tsx";
-import { usePolled } from "./polling.ts";
-import type { ChangeRequest, ChangeResult, Guard } from "./resources.ts";
+import { Badge, Missing, ProblemNotice, type Tone } from "./notice.tsx";
+import { changeObstacle, offersOf } from "./offers.ts";
+import { useOperations } from "./operations.tsx";
+import { OutcomeBar } from "./outcome.tsx";
+import type { Change, Guard, Step } from "./schema.ts";
+import { ActionButton, useSession } from "./session.tsx";
 import { SourcePanel } from "./source.tsx";
-import { GuardNotice, Troubles } from "./standing.tsx";
-import { placePath, type Target } from "./target.ts";
-import { TimelinePanel, useTimeline } from "./timeline.tsx";
+import { OfferContext, StepButtons } from "./steps.tsx";
+import { placePath, type Target, takeCarriedStep } from "./target.ts";
+import { useTargetData } from "./target-data.ts";
+import { TimelinePanel } from "./timeline.tsx";
+import { Troubles } from "./troubles.tsx";
 
 const guardBadges: Record<Guard["state"], [Tone, string]> = {
   running: ["info", "Connector running"],
@@ -24,136 +25,131 @@ const guardBadges: Record<Guard["state"], [Tone, string]> = {
   unknown: ["warning", "Connector may be running"],
 };
 
-async function statusOf(api: Api, { kind, name }: Target) {
-  return kind === "flows" ? (await api.flows()).find(({ flow }) => flow === name) : undefined;
-}
+const rarerChanges: Step[] = [
+  { action: "restore", options: ["at=TIME"] },
+  { action: "restore", options: ["from=FILE"] },
+  { action: "rename" },
+  { action: "seed" },
+];
+const historyChanges: Step[] = [{ action: "compact" }, { action: "reset", options: ["history_only"] }];
 
-export function TargetView({ api, target }: { api: Api; target: Target }) {
-  const state = usePolled(() => api.detail(target), 2000);
-  const listing = usePolled(() => api.backups(target), 10_000);
-  const log = usePolled(() => api.log(target), 10_000);
-  const status = usePolled(() => statusOf(api, target), 5000);
-  const timeline = useTimeline(api, target);
+const undoWord = ({ action, redo, outcome }: Change) =>
+  action === "undo" && !redo && outcome !== "interrupted" ? "Redo" : "Undo";
+
+export function TargetView({ target }: { target: Target }) {
+  const { online } = useSession();
+  const data = useTargetData(target);
+  const operations = useOperations(target, data);
   const drafts = useDrafts(target);
-  const [pending, setPending] = useState<{ request: ChangeRequest; edited?: Entry }>();
-  const [made, setMade] = useState<Made>();
+  const { state, listing, failures } = data;
+  const [detail, status, log] = [state.value, data.status.value, data.log.value];
+  const offerOf = offersOf(operations, state.problem ? undefined : detail, log ?? []);
 
-  const refreshRecords = () => Promise.all([listing, log, status, timeline].map((polled) => polled.refresh()));
-  const refresh = () => Promise.all([state.refresh(), refreshRecords()]);
-  const begin = (request: ChangeRequest) => setPending({ request });
-  const finish = async ({ request, edited }: NonNullable<typeof pending>, result: ChangeResult) => {
-    // The dialog stays until the new state is in, so the old position is never shown as saved.
-    await state.refresh();
-    if (edited) {
-      drafts.drop(edited);
-    }
-    setPending(undefined);
-    setMade({ action: request.action, result });
-    await refreshRecords();
+  const loaded = !!(detail && status && log);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: once, when there is enough to act on
+  useEffect(() => {
+    const step = loaded && takeCarriedStep(target);
+    const offer = step && offerOf(step);
+    if (offer && !offer.obstacle) offer.take();
+  }, [loaded]);
+
+  const title = <h1>{visible(target.name)}</h1>;
+  if (
+    state.problem &&
+    /-not-found$|^(bad-file-name|connection-incomplete|outside-data-folder|flow-owned)$/.test(state.problem.code)
+  ) {
+    const { next, ...problem } = state.problem;
+    return (
+      <>
+        <div class="view-title">{title}</div>
+        <ProblemNotice problem={problem} actions={<a href={`#/${target.kind}`}>See all {target.kind}</a>} />
+      </>
+    );
+  }
+
+  const changeButton = (label: string, step: Step, style?: string) => {
+    const offer = offerOf(step);
+    return (
+      <ActionButton class={style} obstacle={offer?.obstacle} onClick={() => offer?.take()}>
+        {label}
+      </ActionButton>
+    );
   };
-
-  const detail = state.value;
-  const down = status.value?.problems.some(({ code }) => code === "connector-stopped");
-  const running = detail?.guard.state === "running" && !detail.can_stop ? "The connector is running." : undefined;
-  const locked = running ?? (detail?.interrupted && "An interrupted change must be undone first.");
-  const changeButton = (label: string, request: ChangeRequest, obstacle: string | undefined, style?: string) => (
-    <button type="button" class={style} disabled={!!obstacle} title={obstacle} onClick={() => begin(request)}>
-      {label}
-    </button>
+  const undoable = log?.find((change) => change.undoable);
+  const undo = (label: string) => undoable && changeButton(undoWord(undoable) + label, { action: "undo" });
+  const isFlow = target.kind === "flows";
+  const hasGood = listing.value?.backups.some((b) => b.valid && b.kind === "automatic" && !b.other_chain);
+  const offered = [...(status?.problems ?? []), ...(detail?.break ? [detail.break] : [])].flatMap(
+    ({ steps = [] }) => steps,
   );
-  const undo = changeButton("Undo", { action: "undo" }, running);
-  const hasGood = listing.value?.backups.some((backup) => backup.good && backup.kind === "automatic");
-  const broken = status.value?.problems.filter(({ code }) => code === "break") ?? [];
-  const restoreLastGood = (style?: string) =>
-    changeButton("Restore last good", { action: "restore", last_good: true }, running, style);
-  const changes = log.value?.filter(({ action }) => action !== "ack") ?? [];
-  const madeAt = changes.findIndex((change) => change.id === made?.result.id);
-
+  const [guardTone, guardWords] = detail && online && !state.problem ? guardBadges[detail.guard.state] : [];
+  const down = status?.problems.some(({ code }) => code === "connector-stopped");
+  const { outcome } = operations;
   return (
-    <>
+    <OfferContext.Provider value={offerOf}>
       <div class="view-title">
-        <h1>{visible(target.name)}</h1>
-        {detail && (
-          <Badge tone={down ? "error" : guardBadges[detail.guard.state][0]}>{guardBadges[detail.guard.state][1]}</Badge>
-        )}
+        {title}
+        {guardTone && <Badge tone={down ? "error" : guardTone}>{guardWords}</Badge>}
         {target.kind === "files" && <a href={`#${placePath(target)}`}>Open its folder</a>}
         {detail && (
           <div class="row">
-            {hasGood && broken.length === 0 && restoreLastGood()}
-            {changes.some(({ outcome }) => outcome !== "rolled-back") &&
-              changeButton("Undo last change", { action: "undo" }, running)}
-            {changeButton("Reset", { action: "reset" }, locked, "danger")}
+            {hasGood &&
+              !offered.some(({ options }) => options?.includes("last_good")) &&
+              changeButton("Restore last good", { action: "restore", options: ["last_good"] })}
+            {!detail.interrupted && undo(" last change")}
+            {changeButton("Reset", { action: "reset" }, "danger")}
           </div>
         )}
       </div>
-      <LoadState of={state} />
+      {detail && (
+        <StepButtons small steps={[...rarerChanges, ...(detail.histories.length > 0 ? historyChanges : [])]} />
+      )}
+      {failures.map((problem) => (
+        <ProblemNotice key={problem.message} problem={problem} />
+      ))}
+      {!operations.dialog && detail && <RunningJobs flow={detail.flow} />}
+      {failures.length === 0 && <Missing of={state} />}
       {detail && (
         <>
-          <ProblemNotice problem={detail.interrupted} actions={undo} />
-          {broken.length > 0 && (
-            <OpenBreak
-              problems={broken}
-              running={!!running}
-              restore={restoreLastGood("primary")}
-              onAccept={async (reason) => {
-                await api.ack(target, reason);
-                await refresh();
-              }}
-            />
-          )}
-          {made && (
-            <Outcome key={made.result.id} made={made} undo={madeAt <= 0 && undo} onDismiss={() => setMade(undefined)} />
-          )}
-          {status.value && <Troubles status={status.value} />}
-          <GuardNotice guard={detail.guard} canStop={detail.can_stop} />
-          {status.value?.has_source && (
-            <SourcePanel status={status.value} ask={() => api.askSource(target).finally(refresh)} />
-          )}
-          <div class="state">
+          <Troubles target={target} detail={detail} status={status} said={failures} />
+          <section class="state" aria-label="State" tabIndex={-1}>
             <Entries
               detail={detail}
               drafts={drafts}
-              locked={locked}
-              onSave={(request, edited) => setPending({ request, edited })}
-              onDiscard={(entry) => {
-                drafts.drop(entry);
-                void state.refresh();
-              }}
+              locked={changeObstacle(state.problem ? undefined : detail, "edit")}
+              onChange={operations.change}
             />
-            <Facts detail={detail} />
-          </div>
+            <div class="stack">
+              {isFlow && status && <SourcePanel status={status} check={operations.check} />}
+              <Facts detail={detail} gate={status?.gate} />
+            </div>
+          </section>
         </>
       )}
-      {target.kind === "flows" && (
+      {isFlow && (
         <TimelinePanel
-          timeline={timeline}
+          timeline={data.timeline}
           backups={listing.value?.backups ?? []}
-          changes={log.value ?? []}
-          onChoose={(at) => begin({ action: "restore", at })}
+          changes={log ?? []}
+          onChoose={(at) => operations.change({ request: { action: "restore", at } })}
         />
       )}
       <Backups
-        api={api}
-        target={target}
+        isFlow={isFlow}
         listing={listing}
-        locked={detail ? running : "The state is not loaded."}
-        onChange={begin}
-        onBackedUp={refresh}
+        status={status}
+        operations={operations}
+        locked={changeObstacle(state.problem ? undefined : detail, "restore")}
       />
-      <AuditLog log={log} />
-      {detail && pending && (
-        <ChangeDialog
-          api={api}
-          target={target}
-          detail={detail}
-          request={pending.request}
-          onDone={(result) => finish(pending, result)}
-          onClose={() => {
-            setPending(undefined);
-            void refresh();
-          }}
+      <AuditLog log={data.log} />
+      {outcome && (
+        <OutcomeBar
+          outcome={outcome}
+          undo={outcome.change === undoable?.id && undo("")}
+          onDismiss={operations.dismiss}
         />
       )}
-    </>
+      {operations.dialog}
+    </OfferContext.Provider>
   );
 }

@@ -1,3 +1,6 @@
+import type { Step } from "./schema.ts";
+import type { Offer } from "./steps.tsx";
+
 /** A folder under one app_data's debezium_data. */
 export interface Place {
   appData: string;
@@ -23,13 +26,43 @@ export function targetPath(target: Target, below: string[] = [], query: Query = 
   return withQuery(path, target.kind === "files" ? { ...placeQuery(target), ...query } : query);
 }
 
+export const flowLink = (name: string): string => `#${targetPath({ kind: "flows", name })}`;
+
+// In memory and not in the address, so that no link can start anything.
+let carried: { flow: string; step: Step } | undefined;
+
+/** Offers a flow's steps from another view, by going to its page and taking them there. */
+export const offerOnFlowPage =
+  (flow: string) =>
+  (step: Step): Offer | undefined => {
+    const take = () => {
+      carried = { flow, step };
+      addEventListener("hashchange", () => addEventListener("hashchange", () => takeCarriedStep(), { once: true }), {
+        once: true,
+      });
+      location.hash = flowLink(flow);
+    };
+    return step.action ? { take, looks: /^(list|log|show|status)$/.test(step.action) } : undefined;
+  };
+
+export function takeCarriedStep(target?: Target): Step | undefined {
+  const step = target?.kind === "flows" && carried?.flow === target.name ? carried.step : undefined;
+  carried = undefined;
+  return step;
+}
+
 export type Route =
-  { view: "flows" | "connections" | "unknown" } | { view: "files"; place: Place } | { view: "target"; target: Target };
+  | { view: "flows" | "connections" | "activity" | "unknown" }
+  | { view: "files"; place: Place }
+  | { view: "target"; target: Target };
 
 export function parseRoute(hash: string): Route {
   const [path = "", query] = hash.replace(/^#\/?/, "").split("?");
   const [section, name, ...rest] = path.split("/");
   const kind = section || "flows";
+  if (kind === "activity" && !name) {
+    return { view: kind };
+  }
   if (rest.length > 0 || (kind !== "flows" && kind !== "connections" && kind !== "files")) {
     return { view: "unknown" };
   }

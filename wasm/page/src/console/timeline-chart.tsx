@@ -1,8 +1,8 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { formatTime, visible } from "../format.ts";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { formatTime, visible, withTimes } from "../format.ts";
 import { Moment } from "./moment.tsx";
 import { Badge } from "./notice.tsx";
-import type { Point, Timeline } from "./resources.ts";
+import type { Point, Timeline } from "./schema.ts";
 import { type Mark, markKinds } from "./timeline-marks.tsx";
 
 const frame = { side: 8, top: 10, floor: 140, axis: 150, lanes: 160, lane: 12, labels: 206, height: 212 };
@@ -53,7 +53,8 @@ interface Props {
   timeline: Timeline;
   entryKey: string;
   marks: Mark[];
-  onChoose: (time: string) => void;
+  /** Undefined if a point can only be read. */
+  onChoose: ((time: string) => void) | undefined;
 }
 
 export function Chart({ timeline, entryKey, marks, onChoose }: Props) {
@@ -63,13 +64,15 @@ export function Chart({ timeline, entryKey, marks, onChoose }: Props) {
   const [pointer, setPointer] = useState<number>();
   const samples = timeline.points.map((point) => sampleOf(point, entryKey));
   const [first, last] = [samples[0], samples.at(-1)];
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the scale stands still between answers
-  const now = useMemo(Date.now, [timeline]);
   if (!first || !last) return null;
 
-  const [start, end] = [first.at, Math.max(now, last.at + 1000)];
+  // The first point may be from before the range, and still hold as that begins.
+  const start = Math.max(first.at, Date.parse(timeline.from ?? first.point.time));
+  // A margin keeps the newest position wide enough to point at.
+  const until = Math.max(Date.parse(timeline.until), last.at + 1000);
+  const end = until + (until - start) / 50;
   const peak = Math.max(...samples.map(({ height }) => height ?? 0));
-  const x = (at: number) => frame.side + ((at - start) / (end - start)) * (width - 2 * frame.side);
+  const x = (at: number) => frame.side + (Math.max(0, at - start) / (end - start)) * (width - 2 * frame.side);
   const y = (height: number) => frame.floor - (peak > 0 ? height / peak : 0.5) * (frame.floor - frame.top);
   // A position holds until the next, and the line has a gap where there is none.
   const losses = timeline.breaks.filter(({ code }) => code.startsWith("offset-")).map(({ time }) => Date.parse(time));
@@ -96,13 +99,12 @@ export function Chart({ timeline, entryKey, marks, onChoose }: Props) {
     .filter(({ at }) => Math.abs(x(at) - (pointer ?? x(active.at))) <= reach)
     .reverse()
     .slice(0, 3)
-    .map(({ text }) => visible(text));
+    .map(({ text }) => visible(withTimes(text)));
 
   const aim = (event: MouseEvent) => {
     const left = event.clientX - (box.current?.getBoundingClientRect().left ?? 0);
-    const { point } = samples.reduce((best, next) =>
-      Math.abs(x(next.at) - left) <= Math.abs(x(best.at) - left) ? next : best,
-    );
+    // The position that held at that moment, never a later one that happens to be nearer.
+    const { point } = samples.findLast(({ at }) => x(at) <= left) ?? first;
     setPointer(left);
     setHeld(point);
     return point;
@@ -123,28 +125,18 @@ export function Chart({ timeline, entryKey, marks, onChoose }: Props) {
     if (event.altKey || event.metaKey || (step === undefined && event.key !== "Enter" && event.key !== " ")) return;
     event.preventDefault();
     setPointer(undefined);
-    if (step === undefined) onChoose(active.point.time);
+    if (step === undefined) onChoose?.(active.point.time);
     else setHeld((samples[Math.max(0, index + step)] ?? last).point);
   };
 
   return (
     <>
-      <div class="readout">
-        <p class="row">
-          <code>{active.summary}</code>
-          <Moment at={active.point.time} />
-          {active.point.suspect && <Badge tone="warning">suspect</Badge>}
-        </p>
-        <p class="muted">
-          {nearby.join(" · ") || "Choose a point to plan a restore: click, or use the arrow keys and Enter."}
-        </p>
-      </div>
       <div
         ref={box}
         class="chart"
         role="slider"
         tabIndex={0}
-        aria-label="Point in time. Enter plans a restore to it"
+        aria-label={onChoose ? "Point in time. Enter plans a restore to it" : "Point in time"}
         aria-valuemin={1}
         aria-valuemax={samples.length}
         aria-valuenow={index + 1}
@@ -161,7 +153,7 @@ export function Chart({ timeline, entryKey, marks, onChoose }: Props) {
           setPointer(undefined);
           if (document.activeElement !== box.current) setHeld(undefined);
         }}
-        onClick={(event) => onChoose(aim(event).time)}
+        onClick={(event) => onChoose?.(aim(event).time)}
         onKeyDown={onKeyDown}
       >
         <svg height={frame.height} aria-hidden="true">
@@ -193,6 +185,19 @@ export function Chart({ timeline, entryKey, marks, onChoose }: Props) {
             {active.height !== null && <circle cy={y(active.height)} r="4.5" />}
           </g>
         </svg>
+      </div>
+      <div class="readout">
+        <p class="row">
+          <code>{visible(active.summary)}</code>
+          <Moment at={active.point.time} />
+          {active.point.suspect && <Badge tone="warning">suspect</Badge>}
+        </p>
+        <p class="muted">
+          {nearby.join(" · ") ||
+            (onChoose
+              ? "Click a point, or use the arrow keys and Enter, to plan a restore."
+              : "Point at the line, or use the arrow keys.")}
+        </p>
       </div>
     </>
   );

@@ -1,4 +1,4 @@
-import type { Backup, LoggedChange, Timeline } from "./resources.ts";
+import type { Backup, Change, Timeline } from "./schema.ts";
 
 /** Each kind has a shape of its own, so that none is told by colour alone. */
 export const markKinds = {
@@ -15,7 +15,7 @@ export interface Mark {
   text: string;
 }
 
-export function marksOf({ points, breaks }: Timeline, backups: Backup[], changes: LoggedChange[]): Mark[] {
+export function marksOf({ points, breaks }: Timeline, backups: Backup[], changes: Change[]): Mark[] {
   const mark = (kind: Mark["kind"], time: string, text: string) => ({
     kind,
     at: Date.parse(time),
@@ -30,7 +30,7 @@ export function marksOf({ points, breaks }: Timeline, backups: Backup[], changes
     ...[...automatic.values()].map(({ suspect, created, name }) => mark(suspect ? "suspect" : "backup", created, name)),
     ...points.filter(({ ddl }) => ddl).map(({ time }) => mark("ddl", time, "the history grew")),
     ...changes
-      .filter(({ outcome }) => outcome !== "rolled-back")
+      .filter(({ action, outcome }) => outcome !== "rolled-back" && !action.endsWith("pin"))
       .map(({ time, action, who }) => mark("change", time, `${action} by ${who}`)),
     ...breaks.map(({ time, message }) => mark("break", time, message)),
   ];
