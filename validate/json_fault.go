@@ -3,6 +3,7 @@ package validate
 import (
 	"bytes"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,6 +17,8 @@ type jsonFault struct {
 	at           int
 	problem, fix string
 	cause        faultCause
+	// nameAt is where the last member's name began, and valueAt where the last member's value did; 0 for none.
+	nameAt, valueAt int
 }
 
 type faultCause int
@@ -29,8 +32,9 @@ const (
 
 const (
 	curlyQuotes = "“”„‟‘’«»"
+	wrongQuotes = curlyQuotes + "'`″＂"
 	fixCurly    = `replace every curly quote with a straight one (")`
-	fixCut      = "add what is missing; the text may have been copied only in part"
+	fixCut      = "copy the whole text again, since its last value may be cut short too; if you are typing it, add what is missing"
 )
 
 // finding words the fault, followed by its consequence if there is one.
@@ -79,10 +83,10 @@ func curlyFault(at int, quote rune) *jsonFault {
 // stringFault explains why the string that opens at start breaks off at at.
 func stringFault(text []byte, start, at int) *jsonFault {
 	if at == len(text) {
-		return &jsonFault{at: start, cause: causeCut, problem: "the text ends inside this string", fix: "close it with a straight double quote"}
+		return &jsonFault{at: start, cause: causeCut, problem: "the text ends inside this string", fix: fixCut}
 	}
 	if text[at] == '\n' || text[at] == '\r' {
-		return &jsonFault{at: start, problem: "this string is not closed on its line", fix: "close it with a straight double quote, or join the lines"}
+		return &jsonFault{at: start, problem: "this string is not closed on its line", fix: "join the lines if the value goes on in the next; otherwise close it with a straight double quote"}
 	}
 	return &jsonFault{
 		at: at, problem: fmt.Sprintf("a string holds the control character %U", text[at]),
@@ -106,22 +110,25 @@ func unexpectedFault(text []byte, at int, wanted string) *jsonFault {
 		fault.fix = "remove the backslashes; the text seems to be copied from inside another string"
 	case r == '#' || bytes.HasPrefix(rest, []byte("//")) || bytes.HasPrefix(rest, []byte("/*")):
 		fault.fix = "JSON has no comments; remove this one"
-	case !unicode.IsPrint(r) && !strings.ContainsRune(jsonSpace, r):
+	case (r == ',' || r == ':') && bytes.HasSuffix(bytes.TrimRight(text[:at], jsonSpace), rest[:1]):
+		fault.problem, fault.fix = "there are two commas in a row", "remove this comma"
+		if r == ':' {
+			fault.problem, fault.fix = "there are two colons in a row", "remove this colon"
+		}
+	case r == ',' && bytes.LastIndexAny(text[:at], "{[") == len(bytes.TrimRight(text[:at], jsonSpace))-1:
+		fault.problem, fault.fix = "a comma comes before the first value", "remove this comma"
+	case strings.ContainsRune(";=，：", r):
+		fault.fix = "replace it with " + wanted
+	case isInvisible(r):
 		fault.problem = fmt.Sprintf("expected %s, found the invisible character %U", wanted, r)
 		fault.fix = "delete it, or replace it with a plain space"
 	case unicode.IsLetter(r):
 		fault.fix = "put text in double quotes; true, false and null are in lower case"
 	}
-	// A string closed by a curly quote runs on to the next straight one.
-	if before, ok := bytes.CutSuffix(text[:at], []byte(`"`)); ok {
-		opening := bytes.LastIndexByte(before, '"') + 1
-		if i := bytes.IndexAny(before[opening:], curlyQuotes); i >= 0 {
-			r, _ := utf8.DecodeRune(before[opening+i:])
-			return curlyFault(opening+i, r)
-		}
-	}
 	return fault
 }
+
+func isInvisible(r rune) bool { return !strconv.IsPrint(r) && !strings.ContainsRune(jsonSpace, r) }
 
 // nearby shows the first few characters from at.
 func nearby(text []byte, at int) string {

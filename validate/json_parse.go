@@ -36,12 +36,14 @@ type parser struct {
 	fault *jsonFault
 	// careful is set once skim has failed, so that it is not tried again at every level.
 	careful bool
+	// nameAt and valueAt go into the fault.
+	nameAt, valueAt int
 }
 
 const failed = -1
 
 func (p *parser) fail(fault *jsonFault) int {
-	p.fault = fault
+	p.fault, fault.nameAt, fault.valueAt = fault, p.nameAt, p.valueAt
 	return failed
 }
 
@@ -145,6 +147,7 @@ func (p *parser) memberName(at int, out *node) int {
 	if p.peek(at) != '"' {
 		return p.expected(at, "a field name in double quotes")
 	}
+	p.nameAt = at
 	end := p.stringLiteral(at)
 	if end == failed {
 		return failed
@@ -155,7 +158,8 @@ func (p *parser) memberName(at int, out *node) int {
 	if end = p.skipSpace(end); p.peek(end) != ':' {
 		return p.expected(end, "a colon")
 	}
-	return p.skipSpace(end + 1)
+	p.valueAt = p.skipSpace(end + 1)
+	return p.valueAt
 }
 
 // endsRun marks the bytes that a string cannot hold as they are.

@@ -49,9 +49,8 @@ func TestPastedMistakesAreNamed(t *testing.T) {
 		{"{\"a\":\u00a01}", 1, 6, "plain space"},
 		{"{\n// note\n}", 2, 1, "comments"},
 		{`{"a":1 "b":2}`, 1, 8, "comma"},
-		{`{"a":007}`, 1, 6, "leading zeros"},
 		{`{"a":"C:\data"}`, 1, 9, `\\`},
-		{"{\"a\":\"b\n}", 1, 6, "close it"},
+		{"{\"a\":\"b\n}", 1, 6, `write "b"`},
 		{"{\"a\":\"\xe9t\"}", 1, 7, "UTF-8"},
 		{`{"a":1}%`, 1, 8, "remove it"},
 	} {

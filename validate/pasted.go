@@ -66,7 +66,12 @@ func prefixFault(text []byte) *jsonFault {
 	rest := bytes.TrimLeft(text, jsonSpace)
 	before, inside, found := strings.Cut(string(rest[:min(len(rest), headSize)]), "{")
 	fault := &jsonFault{at: len(text) - len(rest), fix: "keep only the text from the first { to the last }"}
+	value, named := afterName(rest)
 	switch {
+	case named && isLoneObject(value):
+		fault.problem = "a member's name comes before it"
+	case named:
+		return missingBraces(text)
 	case !found:
 		return nil
 	case before == "" && strings.HasPrefix(inside, `\rtf`):
@@ -91,12 +96,16 @@ func prefixFault(text []byte) *jsonFault {
 		fault.problem, fault.fix = "it is written as a string", `remove the outer quotes, and the backslash of each \"`
 	case consistsOf(before, "\"'`"+curlyQuotes):
 		fault.problem = "it is inside quotes"
-	case strings.HasPrefix(before, `"`) && strings.HasSuffix(strings.TrimRight(before, jsonSpace), `":`):
-		fault.problem = "a member's name comes before it"
 	default:
 		return nil
 	}
 	return fault
+}
+
+// isLoneObject reports whether text starts with an object that no further member follows.
+func isLoneObject(text []byte) bool {
+	end, fault := skipJSON(text, 0)
+	return hasAt(text, 0, "{") && (fault != nil || !bytes.Contains(text[end:], []byte(":")))
 }
 
 // pastedFault rewords the parser's fault where the text is a position in another notation.
@@ -109,5 +118,5 @@ func pastedFault(text []byte, fault *jsonFault) *jsonFault {
 	case string(before) == "{" && assigns && consistsOf(string(bytes.ToLower(name)), "abcdefghijklmnopqrstuvwxyz_."):
 		return &jsonFault{at: fault.at, problem: "it is a map as Java prints one in a log", fix: `write each name=value as "name":value, with text in double quotes`}
 	}
-	return fault
+	return fault.explained(text)
 }

@@ -20,7 +20,8 @@ func (p Position) check(c *collector) {
 	switch {
 	case p.cleared():
 	case p.fault != nil:
-		c.addAt(p.fault.finding("; "+wouldSeeNoOffset), p.text, p.fault.at)
+		fault := p.fault.explained(p.text)
+		c.addAt(fault.finding("; "+wouldSeeNoOffset), p.text, fault.at)
 	case p.connector == nil:
 		in.report(p.fields, failure(codeNotObject,
 			fmt.Sprintf("the position is %s rather than an object; %s", p.fields.typ, wouldSeeNoOffset), `write it as {"field":value,...}`))
