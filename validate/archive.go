@@ -156,7 +156,10 @@ func (a *Archive) Check() Report {
 			hasOffset = true
 			entries = a.checkOffsetMember(&c, file)
 		case file.Role == RoleHistory && file.Size > 0:
-			a.checkMember(&c, file, histories.read)
+			records, sources := histories.records, maps.Clone(histories.sources)
+			if a.checkMember(&c, file, histories.read) {
+				histories = historyCheck{findings: &c, records: records, sources: sources}
+			}
 		default:
 			a.checkMember(&c, file, func(io.Reader) error { return nil })
 		}
@@ -219,19 +222,26 @@ func (a *Archive) checkOffsetMember(c *collector, file ManifestFile) (entries []
 }
 
 // checkMember lets parse read a file, then reads the rest, where the checksum is compared.
-func (a *Archive) checkMember(c *collector, file ManifestFile, parse func(io.Reader) error) {
+// If the zip is damaged, what parse saw was never the file, so its findings are dropped.
+func (a *Archive) checkMember(c *collector, file ManifestFile, parse func(io.Reader) error) (garbled bool) {
+	before := *c
 	r, err := a.Open(file.Name)
-	if err != nil {
-		c.add(asFinding(err))
-		return
+	if err == nil {
+		defer r.Close()
+		if err = parse(r); err == nil && !c.pastLimit {
+			_, err = io.Copy(io.Discard, r)
+		}
 	}
-	defer r.Close()
-	if err = parse(r); err == nil && !c.pastLimit {
-		_, err = io.Copy(io.Discard, r)
+	if err == nil {
+		return false
 	}
-	if err != nil {
-		c.add(asFinding(err))
+	f := asFinding(err)
+	f.File = file.Name
+	if garbled = f.Code == codeZipDamaged; garbled {
+		*c = before
 	}
+	c.addCause(f)
+	return garbled
 }
 
 func (a *Archive) checkUnlisted(c *collector) {

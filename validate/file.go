@@ -53,11 +53,7 @@ func checkStream(name string, r io.Reader, hold func(io.Reader) (io.ReaderAt, in
 		if err != nil {
 			return rejected(kind, err)
 		}
-		archive, err := openAnyZip(held, size)
-		if err != nil {
-			return rejected(kind, err)
-		}
-		return archive.Check()
+		return checkZip(held, size)
 	case KindJSON:
 		return checkJSONFile(name, head)
 	default:

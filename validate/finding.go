@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cdckeep/cdckeep/internal/words"
@@ -57,7 +58,7 @@ func (f Finding) Error() string {
 	return strings.Join(place, ", ") + ": " + f.Message
 }
 
-// Findings lists problems in the order they were found.
+// Findings lists problems in the order they were found, except that damage to a backup comes first.
 type Findings []Finding
 
 // Err returns the first finding that is an error, or nil.
@@ -92,6 +93,8 @@ type collector struct {
 
 	kept             Findings
 	errors, warnings int
+	// causes counts the findings that addCause has put first.
+	causes int
 	// pastLimit says that a limit has made the input invalid, so reading on is wasted.
 	pastLimit bool
 }
@@ -115,6 +118,15 @@ func (c *collector) add(f Finding) bool {
 	}
 	c.kept = append(c.kept, f)
 	return true
+}
+
+// addCause records an error that may explain the others. It goes before them, even when they have used all the room.
+func (c *collector) addCause(f Finding) {
+	c.errors++
+	if c.causes < maxFindings {
+		c.kept = slices.Insert(c.kept, c.causes, f)
+		c.causes++
+	}
 }
 
 // addAt records f at byte at of text. Counting lines costs a pass over the

@@ -72,7 +72,6 @@ func (h *historyCheck) read(r io.Reader) error {
 		}
 	}
 	h.report(lines.number, warning(codeLimit, fmt.Sprintf("checking stops here, after more than %d bad lines", maxBadLines), hintRestore))
-	h.findings.pastLimit = true
 	return nil
 }
 

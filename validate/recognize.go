@@ -50,8 +50,15 @@ func sniff(data []byte) Kind {
 	return KindUnknown
 }
 
+// isZip allows one wrong byte in the signature, so that such a zip is reported as damaged.
 func isZip(head []byte) bool {
-	return bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte("PK\x05\x06"))
+	matching := 0
+	for i := range min(len(head), len(zipHeaderSignature)) {
+		if head[i] == zipHeaderSignature[i] {
+			matching++
+		}
+	}
+	return matching >= len(zipHeaderSignature)-1 || bytes.HasPrefix(head, []byte("PK\x05\x06"))
 }
 
 func kindByName(path string) Kind {
