@@ -33,10 +33,8 @@ func parseGTIDSet(text string) (gtidSet, bool) {
 	return set, true
 }
 
-var lineBreaks = strings.NewReplacer("\n", "", "\r", "")
-
 func gtidItems(text string) []string {
-	if text = strings.TrimRight(lineBreaks.Replace(text), ","); strings.TrimSpace(text) == "" {
+	if text = strings.TrimRight(replaced(text, "\n", "", "\r", ""), ","); strings.TrimSpace(text) == "" {
 		return nil
 	}
 	return strings.Split(text, ",")
@@ -101,7 +99,7 @@ func (s gtidSet) addMariaDB(item string) bool {
 }
 
 func merged(intervals []interval) []interval {
-	slices.SortFunc(intervals, func(a, b interval) int { return cmp.Compare(a.start, b.start) })
+	sortBy(intervals, func(a, b interval) int { return cmp.Compare(a.start, b.start) })
 	out := intervals[:1]
 	for _, next := range intervals[1:] {
 		if last := &out[len(out)-1]; next.start <= last.end {

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -141,7 +142,7 @@ func (n *node) canonical() string {
 		return "[" + strings.Join(parts, ",") + "]"
 	}
 	members := slices.Clone(n.children)
-	slices.SortStableFunc(members, func(a, b *node) int { return strings.Compare(a.name, b.name) })
+	sortBy(members, func(a, b *node) int { return cmp.Or(strings.Compare(a.name, b.name), a.at-b.at) })
 	for _, member := range members {
 		parts = append(parts, quote(member.name)+":"+member.canonical())
 	}

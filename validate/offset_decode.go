@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/cdckeep/cdckeep/internal/words"
 )
@@ -25,7 +24,7 @@ func DecodeOffset(data []byte) ([]Entry, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
-	slices.SortFunc(entries, compareKeys)
+	sortBy(entries, compareKeys)
 	for i := 1; i < len(entries); i++ {
 		if compareKeys(entries[i-1], entries[i]) == 0 {
 			return nil, failure(codeDuplicateKey,

@@ -16,11 +16,9 @@ func (fs fieldSet) nearest(name string) string {
 	return ""
 }
 
-var nameSimplifier = strings.NewReplacer("_", "", "-", "", ".", "", " ", "", "position", "pos", "filename", "file", "executed", "", "gtidset", "gtids")
-
 // simplified also knows the names that a database prints above a position.
 func simplified(name string) string {
-	return nameSimplifier.Replace(nameSimplifier.Replace(strings.ToLower(name)))
+	return replaced(strings.ToLower(name), "_", "", "-", "", ".", "", " ", "", "position", "pos", "filename", "file", "executed", "", "gtidset", "gtids")
 }
 
 // oneTypoApart reports whether one byte is added, dropped, changed or swapped with the next.

@@ -37,6 +37,14 @@ func excerpt(s string) string {
 	return words.Printable(s)
 }
 
+// replaced applies pairs of old and new text in turn. A strings.Replacer would add 10 kB to the page's engine.
+func replaced(s string, pairs ...string) string {
+	for i := 0; i < len(pairs); i += 2 {
+		s = strings.ReplaceAll(s, pairs[i], pairs[i+1])
+	}
+	return s
+}
+
 func quoted(s string) string { return `"` + excerpt(s) + `"` }
 
 func consistsOf(s, alphabet string) bool { return s != "" && strings.Trim(s, alphabet) == "" }
