@@ -9,6 +9,8 @@ export interface StoredEntry {
   value: string | null;
 }
 
+export const mysqlAt = (pos: number | string) => `{"file":"binlog.000001","pos":${pos}}`;
+
 export function fixture(path: string): string {
   return join(root, "test/testdata", path);
 }

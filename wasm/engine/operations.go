@@ -17,6 +17,10 @@ func sourceTime(entry validate.Entry) *time.Time {
 	return nil
 }
 
+func compare(sides [2]validate.Report) validate.Comparison {
+	return validate.Compare(sides[0], sides[1])
+}
+
 type edit struct {
 	Entry     validate.Entry `json:"entry"`
 	Text      string         `json:"text"`

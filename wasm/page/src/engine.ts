@@ -1,5 +1,5 @@
 import { decodeBase64 } from "./base64.ts";
-import type { Entry, Pair, Report, Revision, Verdict } from "./report.ts";
+import type { Entry, Pairing, Report, Revision, Verdict } from "./report.ts";
 import { Pool } from "./worker/pool.ts";
 
 // Text has a worker to itself, so that typing never waits behind a large file.
@@ -42,8 +42,10 @@ export const engine = {
     return texts.run({ operation: "time", argument: entry });
   },
 
-  compare(from: Entry[], to: Entry[]): Promise<Pair[]> {
-    return texts.run({ operation: "compare", argument: { from, to } });
+  /** Gives no direction if either report is invalid. */
+  compare(from: Report, to: Report): Promise<Pairing> {
+    const argument = [from, to].map(({ valid, entries }) => ({ valid, entries }));
+    return texts.run({ operation: "compare", argument });
   },
 
   /** The binary offset file that holds these entries, and the report on it. */

@@ -97,6 +97,14 @@ export interface Pair {
   rekeyed: boolean;
 }
 
+/** The entries of two files. Each choice lists the possible pairs of an entry that several could match. */
+export interface Pairing {
+  choices: Pair[][];
+  changed: Pair[];
+  unmatched: Pair[];
+  same: Pair[];
+}
+
 export function hasError(findings: readonly Finding[]): boolean {
   return findings.some((finding) => finding.severity === "error");
 }

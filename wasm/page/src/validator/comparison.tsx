@@ -1,11 +1,9 @@
 import { useCallback, useState } from "preact/hooks";
 import { useAnswer } from "../answer.ts";
-import { MoveView } from "../components/index.ts";
-import { Paged } from "../components/paged.tsx";
-import { StoredText } from "../components/stored-text.tsx";
 import { engine } from "../engine.ts";
 import { visible } from "../format.ts";
-import type { Pair, Report } from "../report.ts";
+import type { Report } from "../report.ts";
+import { Pairs } from "./pairs.tsx";
 
 export interface Candidate {
   id: string;
@@ -13,38 +11,9 @@ export interface Candidate {
   report: Report;
 }
 
-function PairView({ pair: { from, to, move, rekeyed } }: { pair: Pair }) {
-  const key = from?.key ?? to?.key;
-  return (
-    <div class="entry">
-      <dl class="facts">
-        {key && (
-          <>
-            <dt>Key</dt>
-            <dd>
-              <StoredText text={key} />
-            </dd>
-          </>
-        )}
-        <dt>Before</dt>
-        <dd>{from ? visible(from.summary) : <span class="badge info">no such entry</span>}</dd>
-        <dt>After</dt>
-        <dd>{to ? visible(to.summary) : <span class="badge warning">no such entry</span>}</dd>
-      </dl>
-      {rekeyed && (
-        <p class="notice warning">
-          The keys differ, so a connector that finds one of these entries would not find the other. The second key is{" "}
-          <StoredText text={to?.key ?? ""} />
-        </p>
-      )}
-      {from && to && <MoveView move={move} />}
-    </div>
-  );
-}
-
 function Difference({ from, to }: { from: Candidate; to: Candidate }) {
-  const [before, after] = [from.report.entries, to.report.entries];
-  const { value: pairs, error, pending } = useAnswer(useCallback(() => engine.compare(before, after), [before, after]));
+  const [before, after] = [from.report, to.report];
+  const { value, error, pending } = useAnswer(useCallback(() => engine.compare(before, after), [before, after]));
   const invalid = [...new Set([from, to])].filter(({ report }) => !report.valid);
   const unreadable = invalid.some(({ report }) => report.entries.length === 0);
   return (
@@ -60,8 +29,7 @@ function Difference({ from, to }: { from: Candidate; to: Candidate }) {
           {error}
         </p>
       )}
-      {!unreadable && pairs?.length === 0 && <p class="muted">Neither holds an entry.</p>}
-      {!unreadable && <Paged items={pairs ?? []}>{(pair, index) => <PairView key={index} pair={pair} />}</Paged>}
+      {!unreadable && value && <Pairs pairing={value} />}
     </div>
   );
 }
