@@ -1,42 +1,17 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import type { Locator, Page } from "playwright-core";
-import { scratch } from "./harness.ts";
 import { cdckeep, choose, openValidator } from "./offline.ts";
-import { backUp, fixture, kafkaRead, kafkaWrite, writeScratch } from "./samples.ts";
+import { backUp, fixture, kafkaRead, kafkaWrite, mysqlAt, writeScratch } from "./samples.ts";
+import { download, edit, paste, replaceText } from "./validator-steps.ts";
 
 const keyOf = (name: string) => `["${name}",{"server":"${name}"}]`;
-const mysqlAt = (pos: number | string) => `{"file":"binlog.000001","pos":${pos}}`;
-
-async function replaceText(editor: Locator, text: string): Promise<void> {
-  await editor.press("ControlOrMeta+a");
-  await editor.page().keyboard.insertText(text);
-}
-
-async function edit(page: Page, entry: number, from: string, to: string): Promise<void> {
-  const block = page.getByRole("region", { name: `Entry ${entry}`, exact: true });
-  await block.getByRole("button", { name: "Edit position" }).click();
-  const editor = block.getByRole("textbox");
-  await replaceText(editor, (await editor.innerText()).replaceAll(from, to));
-}
-
-async function download(page: Page): Promise<{ name: string; path: string }> {
-  const [file] = await Promise.all([
-    page.waitForEvent("download"),
-    page.getByRole("button", { name: "Download offset file" }).click(),
-  ]);
-  const path = join(scratch(), "download");
-  await file.saveAs(path);
-  return { name: file.suggestedFilename(), path };
-}
 
 test("a pasted dump shows the last position of each key", async (t) => {
   const page = await openValidator(t, { offline: true });
   const card = page.getByRole("region", { name: "Pasted JSON" });
   const lines = [mysqlAt(100), mysqlAt("9007199254740993")].map((value) => `${keyOf("shop")}|${value}`);
-  await replaceText(page.getByRole("textbox", { name: "Offset JSON" }), lines.join("\n"));
+  await paste(page, lines.join("\n"));
   await card.getByRole("status").filter({ hasText: "Dump of the offsets topic 1 entry · 2 records" }).waitFor();
   assert.match(await card.getByRole("region", { name: "Entry 1" }).innerText(), /9007199254740993/);
 });
@@ -60,6 +35,24 @@ test("findings follow the typing, marked at their line and column", async (t) =>
   await editor.press("ControlOrMeta+a");
   await editor.press("Backspace");
   await card.getByRole("status").waitFor({ state: "detached" });
+});
+
+test("typing over marked or coloured text keeps to the page's policy", async (t) => {
+  const page = await openValidator(t);
+  const editor = page.getByRole("textbox", { name: "Offset JSON" });
+  const input = await page.context().newCDPSession(page);
+  const compose = async () => {
+    await input.send("Input.imeSetComposition", { text: "k", selectionStart: 1, selectionEnd: 1 });
+    await page.keyboard.insertText("か");
+  };
+  for (const type of [() => page.keyboard.type("か"), compose]) {
+    await paste(page, '"pos": 4');
+    await page.locator(".cm-lintRange-error").waitFor();
+    await editor.press("ControlOrMeta+a");
+    await type();
+    await page.getByText("Not recognised").waitFor();
+    assert.equal(await editor.innerText(), "か");
+  }
 });
 
 test("the page's policy names no place that it may call", async (t) => {
@@ -143,7 +136,7 @@ test("two files are compared entry by entry", async (t) => {
 
   // Kafka Connect's reply names no connector, so it is matched by partition.
   const reply = `{"offsets":[{"partition":{"server":"orders"},"offset":${mysqlAt(3048)}}]}`;
-  await replaceText(page.getByRole("textbox", { name: "Offset JSON" }), reply);
+  await paste(page, reply);
   await comparison.getByLabel("After").selectOption({ label: "Pasted JSON" });
   await comparison.getByText("Same position").waitFor();
 });
@@ -222,13 +215,13 @@ test("the keyboard reaches the editor, leaves it, and opens the picker", async (
 });
 
 test("nothing overflows a narrow screen", async (t) => {
-  const page = await openValidator(t, { viewport: { width: 390, height: 800 } });
+  const page = await openValidator(t, { viewport: { width: 360, height: 640 } });
   const zip = backUp(cdckeep, fixture("mysql-gtids/offset.dat"), fixture("mysql-gtids/history.dat"));
   await choose(page, fixture("mysql/offset.dat"), zip);
   await page.getByRole("table", { name: "Changed fields" }).waitFor();
   await page.getByRole("button", { name: "Edit position" }).last().click();
   await page.getByRole("button", { name: "Download offset file" }).waitFor();
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 });
 
 test("an engine that cannot start gives an error and no verdict", async (t) => {

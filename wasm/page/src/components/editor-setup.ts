@@ -1,4 +1,4 @@
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, historyKeymap } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, lintKeymap } from "@codemirror/lint";
@@ -51,16 +51,28 @@ function spellOut(code: number): HTMLElement {
   return mark;
 }
 
+function replaceSelection(view: EditorView, text: string): boolean {
+  if (view.state.readOnly || view.state.selection.main.empty) return false;
+  view.dispatch(view.state.replaceSelection(text), { userEvent: "input.type", scrollIntoView: true });
+  return true;
+}
+
+// Left to replace a selection itself, Chrome keeps its colour in an inline style, which the content security policy forbids.
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput: ({ inputType, data }, view) => inputType === "insertText" && replaceSelection(view, data ?? ""),
+  compositionstart: (_, view) => void replaceSelection(view, ""),
+});
+
 /** Tab is left unbound, so that it moves the focus. */
 export const editorSetup: Extension = [
   lineNumbers(),
-  history(),
   json(),
   indentOnInput(),
   bracketMatching(),
   syntaxHighlighting(colours),
   highlightSpecialChars({ specialChars: hiddenCharacters, render: spellOut }),
   keymap.of([...defaultKeymap, ...historyKeymap, ...lintKeymap]),
+  typingOverSelection,
   EditorView.lineWrapping,
   theme,
 ];
@@ -71,6 +83,6 @@ export function markOf(doc: Text, { severity, message, line, column = 1 }: Findi
   const { from: lineStart, text } = doc.line(line);
   let at = 0;
   for (let seen = 1; seen < column && at < text.length; seen++) at += (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1;
-  const token = /^(?:"(?:[^"\\]|\\.)*"|[\w.+-]+|.)/su.exec(text.slice(at, at + 1000))?.[0] ?? "";
+  const token = /^(?:"(?:[^"\\]|\\.)*"|[\w./+-]+|.)/su.exec(text.slice(at, at + 1000))?.[0] ?? "";
   return [{ from: lineStart + at, to: lineStart + at + token.length, severity, message }];
 }

@@ -1,3 +1,4 @@
+import { history } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
 import { Compartment, EditorState, Transaction } from "@codemirror/state";
 import { EditorView, placeholder as showPlaceholder } from "@codemirror/view";
@@ -19,6 +20,7 @@ interface Props {
 }
 
 const options = new Compartment();
+const undoHistory = new Compartment();
 /** The limit on JSON. The editor would need eight times the size of what it took. */
 const longestPaste = 16 << 20;
 
@@ -46,7 +48,7 @@ export function JsonEditor({ value, onChange, findings, readOnly = false, label,
         return tooLong;
       },
     });
-    const extensions = [editorSetup, options.of([]), listener, pasteLimit];
+    const extensions = [editorSetup, options.of([]), undoHistory.of(history()), listener, pasteLimit];
     const editor = new EditorView({ root, parent: root, extensions });
     view.current = editor;
     return () => editor.destroy();
@@ -56,7 +58,7 @@ export function JsonEditor({ value, onChange, findings, readOnly = false, label,
     view.current?.dispatch({
       effects: options.reconfigure([
         EditorState.readOnly.of(readOnly),
-        EditorView.contentAttributes.of({ "aria-label": label }),
+        EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         placeholder ? showPlaceholder(placeholder) : [],
       ]),
     });
@@ -65,10 +67,13 @@ export function JsonEditor({ value, onChange, findings, readOnly = false, label,
   useLayoutEffect(() => {
     const editor = view.current;
     if (!editor || editor.state.doc.toString() === value) return;
+    // Earlier steps belong to the old text, and undoing one would splice it into the new. So the history starts again.
     editor.dispatch({
       changes: { from: 0, to: editor.state.doc.length, insert: value },
-      annotations: [Transaction.remote.of(true), Transaction.addToHistory.of(false)],
+      annotations: Transaction.remote.of(true),
+      effects: undoHistory.reconfigure([]),
     });
+    editor.dispatch({ effects: undoHistory.reconfigure(history()) });
   }, [value]);
 
   useLayoutEffect(() => {
