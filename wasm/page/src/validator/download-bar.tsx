@@ -15,14 +15,21 @@ interface Props {
   /** Every entry of the corrected file, or why there is no such file yet. */
   entries: Entry[] | keyof typeof obstacles;
   name: string;
+  onDownloaded: () => void;
 }
 
 /** Offers the corrected offset file, once its bytes have been read back and found valid. */
-export function DownloadBar({ entries, name }: Props) {
+export function DownloadBar({ entries, name, onDownloaded }: Props) {
   const encode = useCallback(async () => (typeof entries === "string" ? undefined : engine.encode(entries)), [entries]);
   const { value, error, pending } = useAnswer(encode);
   const encoded = pending ? undefined : value;
   const file = encoded?.report.valid ? encoded.file : undefined;
+
+  function save() {
+    if (!file) return;
+    download(file, name);
+    onDownloaded();
+  }
 
   function status() {
     if (typeof entries === "string") return obstacles[entries];
@@ -42,13 +49,7 @@ export function DownloadBar({ entries, name }: Props) {
         <p class="muted" role="status">
           {status()}
         </p>
-        <button
-          type="button"
-          class="primary"
-          title={visible(name)}
-          disabled={!file}
-          onClick={() => file && download(file, name)}
-        >
+        <button type="button" class="primary" title={visible(name)} disabled={!file} onClick={save}>
           Download offset file
         </button>
       </footer>

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 interface Props {
   onFiles: (files: File[]) => void;
@@ -8,12 +8,14 @@ interface Props {
 /** Takes files from a picker, or dropped anywhere in the window: a near miss would otherwise replace the page. */
 export function DropZone({ onFiles, compact }: Props) {
   const [hovering, setHovering] = useState(false);
+  const zone = useRef<HTMLElement>(null);
 
   useLayoutEffect(() => {
     const listening = new AbortController();
     const onFileDrag = (type: "dragover" | "dragleave" | "drop", act: (files: FileList) => void) => {
       const listener = (event: DragEvent) => {
-        if (!event.dataTransfer?.types.includes("Files")) return;
+        // The validator stays mounted, but hidden, while the console is shown.
+        if (!event.dataTransfer?.types.includes("Files") || !zone.current?.checkVisibility()) return;
         event.preventDefault();
         // CodeMirror would insert a dropped file's bytes as text.
         event.stopPropagation();
@@ -37,7 +39,7 @@ export function DropZone({ onFiles, compact }: Props) {
   }
 
   return (
-    <section class="drop-zone" aria-label="Files" data-hovering={hovering} data-compact={compact}>
+    <section ref={zone} class="drop-zone" aria-label="Files" data-hovering={hovering} data-compact={compact}>
       <div>
         <h2>Drop offset files, schema histories or backups</h2>
         <p class="muted">Each is recognised by its content. Add two to compare their positions.</p>

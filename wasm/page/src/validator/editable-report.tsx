@@ -1,15 +1,21 @@
-import { useMemo, useState } from "preact/hooks";
+import { type Dispatch, type StateUpdater, useMemo, useState } from "preact/hooks";
 import { EntryView } from "../components/entry-view.tsx";
 import { ReportView } from "../components/index.ts";
 import { engine } from "../engine.ts";
 import { describeError } from "../format.ts";
 import type { Entry, Report } from "../report.ts";
 import { DownloadBar } from "./download-bar.tsx";
-import { type Draft, PositionEdit } from "./position-edit.tsx";
+import { type Draft, type Drafts, isUnsaved, PositionEdit } from "./position-edit.tsx";
+
+interface Props {
+  report: Report;
+  /** By the index of their entry. */
+  drafts: Drafts;
+  setDrafts: Dispatch<StateUpdater<Drafts>>;
+}
 
 /** A file's report, in which the positions of an offset file or a backup can be edited. */
-export function EditableReport({ report }: { report: Report }) {
-  const [drafts, setDrafts] = useState<ReadonlyMap<number, Draft>>(new Map());
+export function EditableReport({ report, drafts, setDrafts }: Props) {
   const [error, setError] = useState<string>();
 
   const corrected = useMemo(() => {
@@ -41,9 +47,17 @@ export function EditableReport({ report }: { report: Report }) {
     );
   }
 
+  function discard(draft: Draft, index: number) {
+    if (!isUnsaved(draft) || confirm(`Discard your edit of entry ${index + 1}?`)) change(index, () => undefined);
+  }
+
+  function markDownloaded() {
+    setDrafts((all) => new Map([...all].map(([index, draft]) => [index, { ...draft, downloaded: true }])));
+  }
+
   function renderEntry(entry: Entry, index: number) {
     const draft = drafts.get(index);
-    const toggle = () => (draft ? change(index, () => undefined) : open(entry, index));
+    const toggle = () => (draft ? discard(draft, index) : open(entry, index));
     const action = entry.value !== null && (
       <button type="button" class="small" onClick={toggle}>
         {draft ? "Discard edit" : "Edit position"}
@@ -73,7 +87,13 @@ export function EditableReport({ report }: { report: Report }) {
           {error}
         </p>
       )}
-      {drafts.size > 0 && <DownloadBar entries={corrected} name={member?.name.replace(/^.*\//, "") ?? report.file} />}
+      {drafts.size > 0 && (
+        <DownloadBar
+          entries={corrected}
+          name={member?.name.replace(/^.*\//, "") ?? report.file}
+          onDownloaded={markDownloaded}
+        />
+      )}
     </>
   );
 }

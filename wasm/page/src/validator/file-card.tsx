@@ -1,6 +1,9 @@
+import { useState } from "preact/hooks";
+import { useUnsavedWarning } from "../components/unsaved.ts";
 import { formatSize, visible } from "../format.ts";
 import { EditableReport } from "./editable-report.tsx";
 import type { FileCheck } from "./file-checks.ts";
+import { type Drafts, isUnsaved } from "./position-edit.tsx";
 
 function Progress({ label, fraction }: { label: string; fraction?: number }) {
   // With every byte read and no verdict yet, how much is left is unknown.
@@ -25,8 +28,12 @@ export function FileCard({ check, onRemove }: { check: FileCheck; onRemove: () =
   const label = visible(check.label);
   const ended = report !== undefined || error !== undefined;
   const verb = ended ? "Remove" : "Cancel";
+  const [drafts, setDrafts] = useState<Drafts>(new Map());
+  const unsaved = [...drafts.values()].some(isUnsaved);
+  useUnsavedWarning(unsaved);
 
   function remove() {
+    if (unsaved && !confirm(`Remove ${label} and discard your edits of it?`)) return;
     document.getElementById("file-picker")?.focus({ preventScroll: true });
     onRemove();
   }
@@ -46,7 +53,7 @@ export function FileCard({ check, onRemove }: { check: FileCheck; onRemove: () =
           {error}. Check this file with <code>cdckeep validate</code>.
         </p>
       )}
-      {report && <EditableReport report={report} />}
+      {report && <EditableReport report={report} drafts={drafts} setDrafts={setDrafts} />}
     </article>
   );
 }

@@ -2,6 +2,7 @@ import "./validator.css";
 
 import { useCallback, useState } from "preact/hooks";
 import { useAnswer } from "../answer.ts";
+import { useUnsavedWarning } from "../components/unsaved.ts";
 import { engine } from "../engine.ts";
 import { type Candidate, Comparison } from "./comparison.tsx";
 import { DropZone } from "./drop-zone.tsx";
@@ -16,6 +17,7 @@ export function Validator() {
   const [text, setText] = useState("");
   const checkText = useCallback(async () => (text.trim() ? engine.checkText(text) : undefined), [text]);
   const pasted = useAnswer(checkText, typingPause);
+  useUnsavedWarning(text.trim() !== "");
 
   const candidates: Candidate[] = checks.flatMap(({ id, label, report }) =>
     report && report.kind !== "history" && report.kind !== "unknown" ? [{ id: String(id), label, report }] : [],

@@ -13,6 +13,14 @@ export interface Draft {
   asWritten: boolean;
   /** Set while the engine accepts the text as it stands. */
   revised?: Entry;
+  /** Set while a download holds the text as it stands. */
+  downloaded?: boolean;
+}
+
+export type Drafts = ReadonlyMap<number, Draft>;
+
+export function isUnsaved({ text, original, downloaded }: Draft): boolean {
+  return text !== original && !downloaded;
 }
 
 interface Props {
