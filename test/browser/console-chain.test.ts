@@ -39,7 +39,7 @@ test("backups keep the order of their chain, and an undone one is marked and is 
   await shows(page.getByRole("dialog"), `Restore ${last.name}?`);
 });
 
-test("a backup of another chain names its host, and can be neither restored nor pinned", async (t) => {
+test("a backup of another chain names its host, cannot be pinned, and is restored only on request", async (t) => {
   const site = new Site(t, `destinations = ["nas"]\n[destinations.nas]\nurl = "nas"`);
   const theirs = site.backUp();
   const { host } = JSON.parse(site.run("list", "orders", "--json"))[0];
@@ -47,14 +47,18 @@ test("a backup of another chain names its host, and can be neither restored nor 
   moveTo(site, 5000);
   site.run("adopt", "orders", "--none");
   const ours = site.backUp();
-  const page = await site.open("/flows/orders");
+  const page = await site.open("/flows/orders", /409/);
 
   await shows(row(page, theirs.name), "other chain");
   await shows(row(page, theirs.name), `Written by host ${host}.`);
-  for (const action of ["Restore", "Pin"]) {
-    assert.ok(await button(row(page, theirs.name), action).isDisabled(), action);
-    assert.ok(await button(row(page, ours.name), action).isEnabled(), action);
-  }
+  assert.ok(await button(row(page, theirs.name), "Pin").isDisabled());
+  assert.ok(await button(row(page, ours.name), "Pin").isEnabled());
+  await button(row(page, theirs.name), "Restore").click();
+  const dialog = page.getByRole("dialog");
+  await shows(dialog.getByRole("alert"), "another chain");
+  await button(dialog, "Restore it although it is another pipeline's").click();
+  await shows(dialog, "is not known to be of this pipeline");
+  await button(dialog, "Cancel").click();
   assert.throws(() => site.run("pin", "orders", theirs.name), /another chain/);
 
   await button(row(page, theirs.name), "Check").click();

@@ -47,7 +47,7 @@ test("a save keeps every digit and its neighbours, and undo brings back the exac
   await shows(editor(page, 2), "3186");
 });
 
-test("Save says what it is waiting for, and Discard edits reloads", async (t) => {
+test("Save says what it is waiting for, and Discard edits asks first", async (t) => {
   const page = await new Site(t).open("/flows/orders");
   const save = button(page, "Save");
   await shows(page, "The text does not differ");
@@ -66,6 +66,10 @@ test("Save says what it is waiting for, and Discard edits reloads", async (t) =>
   assert.ok(await save.isEnabled());
 
   await button(page, "Discard edits").click();
+  await button(page.getByRole("dialog"), "Close").click();
+  await shows(editor(page), "4000");
+  await button(page, "Discard edits").click();
+  await button(page.getByRole("dialog"), "Discard").click();
   await shows(editor(page), "3186");
   assert.ok(await save.isDisabled());
 });
@@ -207,6 +211,7 @@ test("typed text outlives a changed file, a reload and a vanished file", async (
   site.write("orders_offset.dat", offsetFile());
   await shows(page, "The offset has no entries");
   await button(page, "Discard edits").click();
+  await button(page.getByRole("dialog"), "Discard").click();
   await region(page, "Unsaved text").waitFor({ state: "detached" });
 });
 
@@ -241,7 +246,7 @@ test("after an interrupted change, only undo and restore are offered", async (t)
     assert.ok(await button(page.getByRole("table", { name }), "Restore").isEnabled(), name);
   }
 
-  await button(alert, "Undo").click();
+  await button(alert, "Undo last change").click();
   await button(page.getByRole("dialog"), "Undo").click();
   await alert.waitFor({ state: "detached" });
   assert.deepEqual(site.values(), [binlog(3186)]);

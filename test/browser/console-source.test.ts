@@ -13,9 +13,10 @@ test("a verdict shows wherever its position does, and a lost target needs a tick
   site.backUp();
   const page = await site.open("/flows/orders");
   const source = region(page, "Source");
-  await shows(source, "Source: not asked yet");
+  await shows(source, "not asked yet");
+  await shows(page.getByRole("table", { name: "Automatic backups" }), "source: not asked yet");
   await button(source, "Ask the source").click();
-  await shows(source, "Source: unknown");
+  await shows(source, /^unknown$/);
   await shows(page.getByRole("table", { name: "Automatic backups" }), "source: unknown");
   await page.goto(`${site.url}#/`);
   await shows(region(page, "Flows"), "source: unknown");
@@ -31,7 +32,7 @@ test("a verdict shows wherever its position does, and a lost target needs a tick
   const sent = page.waitForRequest("**/changes");
   await button(dialog, "Save").click();
   assert.equal((await sent).postDataJSON().allow_unavailable, true);
-  await shows(source, "Source: not asked yet");
+  await shows(source, "not asked yet");
 });
 
 test("a dead connector is red, a stale key is marked, and the log names the entry and the field", async (t) => {
@@ -43,7 +44,7 @@ test("a dead connector is red, a stale key is marked, and the log names the entr
   }
   site.run("edit", "orders", "--entry", "2", "--set", "row=7", "--yes");
   const page = await site.open("/");
-  await shows(region(page, "Flows"), "connector-stopped");
+  await shows(page.getByRole("table"), "connector-stopped");
   await shows(region(page, "Flows"), "stale keys: 1");
 
   await page.goto(`${site.url}#/flows/orders`);

@@ -66,8 +66,6 @@ test("a point of the chart is read while the connector runs, and restored once i
   await chart.locator(".mark-change").waitFor();
 
   await page.goto(`${site.url}#/flows/unborn`);
-  await shows(panel, "No new position was recorded in this range");
-  await panel.getByLabel("Range").selectOption("All");
   await shows(panel, "No position has been recorded yet");
 });
 

@@ -23,7 +23,7 @@ test("a backup can be taken, downloaded, checked in the browser and pinned", asy
   await unprotected.waitFor();
   assert.equal(await region(page, "Backups").getByRole("table").count(), 0);
 
-  await button(page, "Back up now").click();
+  await button(region(page, "Backups"), "Back up now").click();
   await shows(page, "Backed up as");
   await unprotected.waitFor({ state: "detached" });
   const listed = () => JSON.parse(site.run("list", "--json", "orders"))[0];
@@ -43,9 +43,12 @@ test("a backup can be taken, downloaded, checked in the browser and pinned", asy
   await button(row, "Pin").click();
   await dialog.getByLabel("Label").fill("before the upgrade");
   await page.keyboard.press("Enter");
-  await shows(row, "pinned: before the upgrade");
+  await shows(row, "Pinned: before the upgrade");
   assert.equal(listed().pinned, true);
   await button(row, "Unpin").click();
+  await shows(dialog, "Its label is lost: before the upgrade");
+  assert.equal(listed().pinned, true);
+  await button(dialog, "Unpin").click();
   await button(row, "Pin").waitFor();
   assert.equal(listed().pinned, false);
 });
@@ -198,8 +201,8 @@ test("when the daemon stops answering, the page says so and keeps what it showed
 
   await stop();
   await button(dialog, "Save").click();
-  await shows(dialog, "the change may have been made");
+  await shows(dialog, "may or may not have been done");
   await button(dialog, "Cancel").click();
-  await shows(page, "What is shown may be out of date.");
+  await shows(page, "What is shown may be out of date");
   assert.equal(await editor(page).innerText(), binlog(4000));
 });
