@@ -89,7 +89,7 @@ func openBareOffset(r io.ReaderAt, size int64, kind Kind, head []byte) (*Archive
 		return nil, failure(codeUnrecognized, "this is a schema history, and it is of no use without its offset file", "zip the two together")
 	case kind == KindJSON:
 		return nil, failure(codeOffsetIsJSON, "this is JSON text, but the connector needs the binary form, a serialized Java map; as an offset file, "+wouldRefuse,
-			"to set a position from JSON or from Kafka Connect's reply, use cdckeep edit with --position")
+			"to set a position from JSON or from Kafka Connect's reply, make an edit with it as the position")
 	case kind == KindUnknown:
 		return nil, unrecognized(head)
 	case size > maxOffsetSize:

@@ -158,7 +158,7 @@ func judgeRecoveries(c *collector, recoveries []*recovery, histories []io.Reader
 				"name the history file in the flow's config, so that it is backed up too"))
 		case served:
 			c.add(warning(codeHistoryUnchecked, "no history has a record of "+excerpt(r.partition)+"; if its connector still runs, its history is elsewhere",
-				"name that history in the flow's config too, or drop the entry with cdckeep reset --entry"))
+				"name that history in the flow's config too, or reset that one entry"))
 		default:
 			c.add(failure(codeHistoryNotApplied,
 				fmt.Sprintf("the history has records of %s, but none of %s; %s", excerpt(otherSource), excerpt(r.partition), wouldKnowNoTable),

@@ -13,7 +13,11 @@ import (
 	"github.com/cdckeep/cdckeep/validate"
 )
 
-const codeNotApplied = "history-not-applied"
+const (
+	codeNotApplied = "history-not-applied"
+	// rebaseAdvice is how a finding's hint names a rebase. Findings have no steps.
+	rebaseAdvice = "rebase the history"
+)
 
 // judgeOutcome asks whether the connectors would resume from the state that the change leaves.
 // An undo is only warned, since it must always be possible.
@@ -50,6 +54,9 @@ func (p *Plan) judgeOutcome(ctx context.Context) error {
 		case finding.Code == codeNotApplied && isChosen && (finding.Severity == validate.SeverityError || p.editDropsServers(ctx)):
 			return p.errNotApplied(ctx, finding)
 		case finding.Code == "position-unchecked", finding.Code == "offsets-only": // an edit has said the one, and the other is said above
+		case isChosen && p.Action == ActionEdit && strings.Contains(finding.Hint, rebaseAdvice):
+			before, after, _ := strings.Cut(withHint(finding), rebaseAdvice)
+			p.warn(finding.Code, "%sadd %s%s", before, p.rebaseStep(), after)
 		case finding.Code == codeNotApplied, isChosen && finding.Severity == validate.SeverityWarning:
 			p.warn(finding.Code, "%s", withHint(finding))
 		}

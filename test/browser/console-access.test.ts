@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
-import { binlog, button, editor, Site, shows } from "./console-site.ts";
+import { binlog, button, editor, planEdit, region, retype, Site, shows } from "./console-site.ts";
 
 /** Calls the API from the page's own origin, past the console's buttons. */
 function post(page: Page, url: string, token: string, body: object) {
@@ -84,4 +84,51 @@ test("a call from another origin is refused, even with the token", async (t) => 
   const headers = { Authorization: `Bearer ${site.token}`, Origin: origin };
   assert.equal((await page.request.post(url, { headers, data: body })).status(), 403);
   assert.deepEqual(site.values(), [binlog(3186)]);
+});
+
+test("a viewer sees everything, and no control that it cannot use", async (t) => {
+  const site = new Site(t, 'source = "mysql://monitor@127.0.0.1:1/"\ncheck_schedule = "off"');
+  for (const pos of [5000, 4000]) {
+    site.moveTo(pos);
+    site.backUp();
+  }
+  site.token = site.run("token", "add", "vera", "--role", "viewer").trim();
+  const page = await site.open("/flows");
+  const controls = () => page.locator("main").locator("button, input:not([type=search])").allInnerTexts();
+  await shows(region(page, "Signed in"), "vera viewer");
+  await shows(page, "went backward");
+  assert.deepEqual(await controls(), ["Sign out"]);
+
+  await page.getByRole("link", { name: "orders" }).click();
+  await page.getByRole("table", { name: "Automatic backups" }).waitFor();
+  await page.getByRole("slider").click();
+  await retype(editor(page), "typed");
+  await shows(editor(page), "4000");
+  assert.deepEqual(await controls(), ["Sign out"]);
+});
+
+test("the log names the token, an old link leaves the tab signed in, and removal or Sign out ends it", async (t) => {
+  const site = new Site(t);
+  const add = (name: string) => site.run("token", "add", name, "--role", "operator").trim();
+  const [old, bob] = [add("old"), add("bob")];
+  site.run("token", "remove", "old");
+  site.token = add("alice");
+  const page = await site.open("/flows/orders", /401/);
+  await button(await planEdit(page, binlog(4000)), "Save").click();
+  await shows(region(page, "Audit log"), "alice (token, at 127.0.0.1)");
+
+  await page.goto(`${site.url}#token=${old}`);
+  await shows(page, "you stay signed in");
+  await shows(region(page, "Signed in"), "alice");
+  assert.equal(page.url(), `${site.url}#/flows/orders`);
+  await page.goto(`${site.url}#token=${bob}`);
+  await shows(region(page, "Signed in"), "bob");
+  site.run("token", "remove", "bob");
+  await shows(page, "The daemon did not accept that token");
+
+  await page.getByLabel("API token").fill(site.token);
+  await button(page, "Continue").click();
+  await button(page, "Sign out").click();
+  await page.reload();
+  await page.getByLabel("API token").waitFor();
 });

@@ -4,11 +4,10 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
-import { binlog, button, offsetFile, ordersKey, Site, shows } from "./console-site.ts";
+import { button, Site, shows } from "./console-site.ts";
 
 const automatic = (page: Page) => page.getByRole("table", { name: "Automatic backups" });
 const row = (page: Page, name: string) => automatic(page).getByRole("row").filter({ hasText: name });
-const moveTo = (site: Site, pos: number) => site.write("orders_offset.dat", offsetFile([ordersKey, binlog(pos)]));
 
 /** Gives a backup another time, as a clock that was wrong would have. */
 function redate(site: Site, zip: string, created: string): void {
@@ -44,7 +43,7 @@ test("a backup of another chain names its host, cannot be pinned, and is restore
   const theirs = site.backUp();
   const { host } = JSON.parse(site.run("list", "orders", "--json"))[0];
   rmSync(join(site.dir, "state"), { recursive: true });
-  moveTo(site, 5000);
+  site.moveTo(5000);
   site.run("adopt", "orders", "--none");
   const ours = site.backUp();
   const page = await site.open("/flows/orders", /409/);

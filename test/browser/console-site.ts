@@ -88,6 +88,19 @@ export class Site {
     return { name, path: locations[0] };
   }
 
+  /** Writes the position of the flow "orders", as its connector would. */
+  moveTo(pos: number): void {
+    this.write("orders_offset.dat", offsetFile([ordersKey, binlog(pos)]));
+  }
+
+  /** Adds flows like "orders", whose config must be there already. */
+  fill(names: string[]): void {
+    for (const name of names) {
+      this.write(`${name}_offset.dat`, offsetFile([ordersKey, binlog(3186)]));
+      this.write(`${name}_history.dat`, history);
+    }
+  }
+
   setRunning(running: boolean): void {
     if (running) this.write("orders.pid", `${process.pid}\n`);
     else rmSync(join(this.data, "orders.pid"));
@@ -111,7 +124,9 @@ export class Site {
       });
       ended.then(() => reject(new Error(`the daemon ended:\n${log.join("\n")}`)));
     });
-    this.token = readFileSync(join(this.dir, "state/token"), "utf8").trim();
+    this.token ||= readFileSync(join(this.dir, "state/token"), "utf8").trim();
+    // A second daemon must have the same address.
+    writeFileSync(this.config, readFileSync(this.config, "utf8").replace("127.0.0.1:0", new URL(this.url).host));
     return stop;
   }
 
@@ -150,6 +165,14 @@ export async function retype(box: Locator, text: string): Promise<void> {
   await box.click();
   await box.press("ControlOrMeta+a");
   await box.page().keyboard.insertText(text);
+}
+
+/** Takes a restore or a reset of "orders" through both its steps. */
+export async function confirmTwice(dialog: Locator, verb = "Restore", flow = "orders"): Promise<void> {
+  await button(dialog, "Continue").click();
+  await dialog.getByLabel("to confirm").fill(flow);
+  await button(dialog, verb).click();
+  await dialog.waitFor({ state: "detached" });
 }
 
 /** Types a position, and opens its plan. */

@@ -1,21 +1,13 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import type { Locator } from "playwright-core";
-import { binlog, button, history, offsetFile, ordersKey, region, Site, shows } from "./console-site.ts";
+import { binlog, button, confirmTwice, history, offsetFile, ordersKey, region, Site, shows } from "./console-site.ts";
 
 /** A backup records a point at once, so no test waits for the watcher. */
 function moveTo(site: Site, position: string, ...others: [string, string][]): void {
   site.write("orders_offset.dat", offsetFile([ordersKey, position], ...others));
   site.backUp();
-}
-
-async function confirmRestore(dialog: Locator): Promise<void> {
-  await button(dialog, "Continue").click();
-  await dialog.getByLabel("to confirm").fill("orders");
-  await button(dialog, "Restore").click();
-  await dialog.waitFor({ state: "detached" });
 }
 
 test("a point of the chart is read while the connector runs, and restored once it stops", async (t) => {
@@ -60,7 +52,7 @@ test("a point of the chart is read while the connector runs, and restored once i
   assert.ok(await button(dialog, "Continue").isDisabled());
 
   site.setRunning(false);
-  await confirmRestore(dialog);
+  await confirmTwice(dialog);
   assert.ok(site.values().includes(binlog(4000)));
   assert.deepEqual(site.read("orders_history.dat"), history);
   await chart.locator(".mark-change").waitFor();
@@ -81,7 +73,7 @@ test("a break is closed by restoring the last good state, or by accepting the pr
   for (const mark of [".mark-break", ".mark-suspect", ".stretch"])
     await page.getByRole("slider").locator(mark).waitFor();
   await button(banner, "Restore last good").click();
-  await confirmRestore(dialog);
+  await confirmTwice(dialog);
   await banner.waitFor({ state: "detached" });
   assert.deepEqual(site.values(), [binlog(5000)]);
 
@@ -95,4 +87,45 @@ test("a break is closed by restoring the last good state, or by accepting the pr
   assert.deepEqual(site.values(), [binlog(4500)]);
   const { breaks } = JSON.parse(readFileSync(join(site.dir, "state/flows/orders/breaks.json"), "utf8"));
   assert.equal(breaks.at(-1).ack.reason, "rewound by hand");
+});
+
+/** Dates the recorded points so many seconds back, the oldest first. */
+function backdate(site: Site, ...ages: number[]): void {
+  const folder = join(site.dir, "state/flows/orders/timeline");
+  const [segment = ""] = readdirSync(folder);
+  const ago = () => `"time":"${new Date(Date.now() - 1000 * (ages.shift() ?? 0)).toISOString()}"`;
+  const text = readFileSync(join(folder, segment), "utf8").replace(/"time":"[^"]+"/g, ago);
+  rmSync(join(folder, segment));
+  writeFileSync(join(folder, segment.replace(/^\d{4}/, "2020")), text);
+}
+
+test("a click on a flat line chooses the position that held then, not the next", async (t) => {
+  const site = new Site(t, "watch = false");
+  moveTo(site, binlog(3200));
+  moveTo(site, binlog(9000));
+  backdate(site, 600, 10);
+  const page = await site.open("/flows/orders");
+  const chart = page.getByRole("slider");
+  const { width = 0 } = (await chart.boundingBox()) ?? {};
+  await chart.click({ position: { x: 0.7 * width, y: 100 } });
+
+  const then = JSON.parse(site.run("restore", "orders", "--at", "3m ago", "--dry-run", "--json")).plan.entries[0].after;
+  assert.equal(then.value, binlog(3200));
+  await confirmTwice(page.getByRole("dialog"));
+  assert.deepEqual(site.values(), [then.value]);
+});
+
+test("a flow that was quiet for longer than the range has a flat line from its start, and then the drop", async (t) => {
+  const site = new Site(t, "watch = false");
+  moveTo(site, binlog(5000));
+  moveTo(site, binlog(4000));
+  backdate(site, 3 * 3600, 600);
+  const page = await site.open("/flows/orders");
+  const chart = page.getByRole("slider");
+  const line = (await chart.locator(".line").getAttribute("d")) ?? "";
+  const [start = 0, high = 0, drop = 0, low = 0] = line.match(/[\d.]+/g)?.map(Number) ?? [];
+  const { width = 0 } = (await chart.boundingBox()) ?? {};
+  assert.ok(start < 10 && Math.abs(drop / width - 5 / 6) < 0.05 && low > high, line);
+  await chart.hover({ position: { x: width / 2, y: 50 } });
+  await shows(region(page, "Timeline"), "binlog.000001:5000");
 });

@@ -21,7 +21,10 @@ export function AcceptDialog({ target, status, onDone, onClose }: DialogProps & 
     });
   const open = status.problems.find(({ code }) => code === "break");
   const lines = open
-    ? [open.message, ...(open.evidence ?? [])]
+    ? [
+        open.message,
+        ...(open.evidence ?? []).filter((line) => !open.steps?.some(({ text }) => text && line.includes(text))),
+      ]
     : status.warnings.filter((text) => text.includes("open break"));
   return (
     <Modal

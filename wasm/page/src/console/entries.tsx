@@ -23,9 +23,11 @@ export function Entries({ detail, drafts, locked, onChange }: Props) {
   const stale = new Set(detail.stale);
   // A finding whose hint names a step is a problem of the state, with a repair.
   const repairable = detail.findings.find(({ hint }) => detail.steps?.some(({ text }) => text && hint?.includes(text)));
-  const ofFile = detail.offset.found
-    ? detail.findings.filter((finding) => !finding.entry && finding !== repairable)
-    : [];
+  // A fence is told of above, with its Undo.
+  const ofFile =
+    detail.offset.found && !detail.interrupted
+      ? detail.findings.filter((finding) => !finding.entry && finding !== repairable)
+      : [];
   return (
     <div class="stack">
       <ProblemNotice problem={repairable && { ...repairable, next: repairable.hint, steps: detail.steps }} />

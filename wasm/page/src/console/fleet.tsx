@@ -92,7 +92,7 @@ function FlowTable({ flows, onBatch }: Props) {
           type="search"
           aria-label="Search flows"
           aria-keyshortcuts="/"
-          placeholder="Search names, shop-*, positions and problems ( / )"
+          placeholder="Name, shop-*, position or problem ( / )"
           value={view.query}
           onInput={(event) => update({ query: event.currentTarget.value, limit: pageSize })}
         />

@@ -32,14 +32,20 @@ interface Props {
 export function Modal({ title, busy, problem, remedies, buttons, submit, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const body = useRef<HTMLElement>(null);
+  const latestOnClose = useRef(onClose);
+  latestOnClose.current = onClose;
   const titleId = useId();
   const { online } = useSession();
 
   useLayoutEffect(() => {
     const restoreFocus = holdFocus();
     const element = dialog.current;
+    const closed = () => latestOnClose.current();
     element?.showModal();
+    element?.addEventListener("close", closed);
     return () => {
+      // Its event would come later, and close the dialog that has taken this one's place.
+      element?.removeEventListener("close", closed);
       element?.close();
       restoreFocus();
     };
@@ -56,13 +62,7 @@ export function Modal({ title, busy, problem, remedies, buttons, submit, onClose
 
   const obstacle = busy ? "The work is under way." : submit?.obstacle;
   return (
-    <dialog
-      ref={dialog}
-      class="modal"
-      aria-labelledby={titleId}
-      closedby={busy ? "none" : "closerequest"}
-      onClose={onClose}
-    >
+    <dialog ref={dialog} class="modal" aria-labelledby={titleId} closedby={busy ? "none" : "closerequest"}>
       <form
         onSubmit={(event) => {
           event.preventDefault();

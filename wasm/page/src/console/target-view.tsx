@@ -101,9 +101,6 @@ export function TargetView({ target }: { target: Target }) {
           </div>
         )}
       </div>
-      {detail && (
-        <StepButtons small steps={[...rarerChanges, ...(detail.histories.length > 0 ? historyChanges : [])]} />
-      )}
       {failures.map((problem) => (
         <ProblemNotice key={problem.message} problem={problem} />
       ))}
@@ -112,6 +109,7 @@ export function TargetView({ target }: { target: Target }) {
       {detail && (
         <>
           <Troubles target={target} detail={detail} status={status} said={failures} />
+          <StepButtons small steps={[...rarerChanges, ...(detail.histories.length > 0 ? historyChanges : [])]} />
           <section class="state" aria-label="State" tabIndex={-1}>
             <Entries
               detail={detail}
