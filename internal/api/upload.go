@@ -45,7 +45,7 @@ func (s server) receiveUpload(r *http.Request) (any, error) {
 	if limit < maxUpload {
 		tooLarge = problem.Misuse("request-too-large", "the file is larger than %s, which is all that the disk of %s can spare", words.Size(limit), string(dir))
 	}
-	tooLarge.Then("copy it to the daemon's host, and restore it from there")
+	tooLarge = tooLarge.Then("copy it to the daemon's host, and restore it from there")
 	if r.ContentLength > limit {
 		return nil, tooLarge
 	}

@@ -85,6 +85,7 @@ export function TargetView({ target }: { target: Target }) {
   const [guardTone, guardWords] = detail && online && !state.problem ? guardBadges[detail.guard.state] : [];
   const down = status?.problems.some(({ code }) => code === "connector-stopped");
   const { outcome } = operations;
+  const facts = detail && <Facts detail={detail} gate={status?.gate} />;
   return (
     <OfferContext.Provider value={offerOf}>
       <div class="view-title">
@@ -117,10 +118,7 @@ export function TargetView({ target }: { target: Target }) {
               locked={changeObstacle(state.problem ? undefined : detail, "edit")}
               onChange={operations.change}
             />
-            <div class="stack">
-              {isFlow && status && <SourcePanel status={status} check={operations.check} />}
-              <Facts detail={detail} gate={status?.gate} />
-            </div>
+            {isFlow ? status && <SourcePanel status={status} check={operations.check} /> : facts}
           </section>
         </>
       )}
@@ -132,6 +130,7 @@ export function TargetView({ target }: { target: Target }) {
           onChoose={(at) => operations.change({ request: { action: "restore", at } })}
         />
       )}
+      {isFlow && facts}
       <Backups
         isFlow={isFlow}
         listing={listing}
