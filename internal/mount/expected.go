@@ -5,7 +5,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/cdckeep/cdckeep/internal/disk"
 	"github.com/cdckeep/cdckeep/internal/problem"
@@ -35,8 +38,15 @@ type note struct {
 
 // Check fails if a path lies beneath an expected mount that is absent. Its error is never fs.ErrNotExist.
 func (e Expected) Check(path string) error {
+	notes, _ := disk.Names(e.StateDir.Mounts()) // a user who may not read them goes by the config alone
+	if len(notes)+len(e.Named) == 0 {
+		return nil
+	}
 	for _, route := range routes(path) {
 		for _, point := range ancestors(route) {
+			if !slices.Contains(e.Named, point) && !slices.Contains(notes, filepath.Base(e.StateDir.Mount(point))) {
+				continue
+			}
 			if err := e.checkPoint(point, path); err != nil {
 				return err
 			}
@@ -97,8 +107,31 @@ func readNote(file string) (seen note, noted bool) {
 	return seen, err == nil
 }
 
+// A reached is a mount as one state_dir knows it. Every path that reaches it with no link passes the same mounts.
+type reached struct {
+	stateDir      statedir.Dir
+	mount, device uint64
+}
+
+// remembered has when the way to each reached was last noted. The system gives the number of a mount that has gone to the next.
+var remembered sync.Map
+
+const rememberedFor = 5 * time.Second
+
 // Remember makes the mounts on the way to a path expected from now on. It does not create the state_dir.
 func (e Expected) Remember(path string) {
+	end, direct := identifyDirect(path)
+	key := reached{e.StateDir, end.mount, end.device}
+	if at, ok := remembered.Load(key); direct && ok && time.Since(at.(time.Time)) < rememberedFor {
+		return
+	}
+	if e.noteAll(path) && direct {
+		remembered.Store(key, time.Now())
+	}
+}
+
+func (e Expected) noteAll(path string) (noted bool) {
+	noted = true
 	for _, route := range routes(path) {
 		above, _ := identify("/")
 		for _, point := range ancestors(route) {
@@ -108,11 +141,12 @@ func (e Expected) Remember(path string) {
 			}
 			// The note of a mount that holds the state_dir would go with it.
 			if (own.device != above.device || own.mount != above.mount) && !within(string(e.StateDir), point) {
-				_ = e.note(point, own) // a user who may only read must not fail here
+				noted = e.note(point, own) == nil && noted // a user who may only read must not fail here
 			}
 			above = own
 		}
 	}
+	return noted
 }
 
 func (e Expected) note(point string, own identity) error {

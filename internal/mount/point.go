@@ -77,6 +77,9 @@ func ancestors(path string) (all []string) {
 
 // routes returns the path as it is written and, if that differs, with its links followed.
 func routes(path string) []string {
+	if _, direct := identifyDirect(path); direct {
+		return []string{path}
+	}
 	if resolved, err := disk.Resolve(path); err == nil && resolved != path {
 		return []string{resolved, path}
 	}

@@ -13,3 +13,6 @@ func identify(path string) (identity, error) {
 	}
 	return identity{device: uint64(stat.Dev), inode: stat.Ino, isFolder: stat.Mode&syscall.S_IFMT == syscall.S_IFDIR}, nil
 }
+
+// identifyDirect needs a call that only Linux has.
+func identifyDirect(string) (id identity, direct bool) { return identity{}, false }

@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,15 +13,38 @@ import (
 
 // identify follows links. Unlike stat, it makes an automounter mount the path.
 func identify(path string) (identity, error) {
-	var stat unix.Statx_t
-	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_MNT_ID, &stat)
+	id, err := statx(unix.AT_FDCWD, path, 0)
 	switch {
 	case isAbsent(err):
 		return identity{}, &fs.PathError{Op: "stat", Path: path, Err: err}
-	case err != nil || stat.Mask&unix.STATX_MNT_ID == 0:
+	case err != nil:
 		return identifyByOpening(path)
 	}
-	return identity{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino, stat.Mnt_id, stat.Mode&unix.S_IFMT == unix.S_IFDIR}, nil
+	return id, nil
+}
+
+// identifyDirect is identify for a path that is there and has no link in it. It takes four calls, however long the path.
+// It does without openat2, which the service's sandbox forbids.
+func identifyDirect(path string) (id identity, direct bool) {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return identity{}, false
+	}
+	defer unix.Close(fd)
+	if resolved, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); resolved != path {
+		return identity{}, false
+	}
+	id, err = statx(fd, "", unix.AT_EMPTY_PATH)
+	return id, err == nil
+}
+
+func statx(from int, path string, flags int) (identity, error) {
+	var stat unix.Statx_t
+	err := unix.Statx(from, path, flags|unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_MNT_ID, &stat)
+	if err == nil && stat.Mask&unix.STATX_MNT_ID == 0 {
+		err = errors.ErrUnsupported
+	}
+	return identity{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino, stat.Mnt_id, stat.Mode&unix.S_IFMT == unix.S_IFDIR}, err
 }
 
 // identifyByOpening is for Linux before 5.8, and for containers that forbid statx.

@@ -127,9 +127,10 @@ func (d Dir) Cache(location string) string {
 }
 
 // Mount returns the path of the note about a mount point.
-func (d Dir) Mount(point string) string { return filepath.Join(d.mountsDir(), digest(point)+".json") }
+func (d Dir) Mount(point string) string { return filepath.Join(d.Mounts(), digest(point)+".json") }
 
-func (d Dir) mountsDir() string { return filepath.Join(string(d), "mounts") }
+// Mounts returns the folder of those notes.
+func (d Dir) Mounts() string { return filepath.Join(string(d), "mounts") }
 
 func digest(location string) string {
 	sum := sha256.Sum256([]byte(location))
@@ -140,7 +141,7 @@ func (d Dir) cacheDir() string { return filepath.Join(string(d), "cache") }
 
 // RemoveTempFiles removes the temporary files that a crash left in the folders that flows share.
 func (d Dir) RemoveTempFiles() error {
-	return errors.Join(disk.RemoveTempFiles(string(d)), disk.RemoveTempFiles(d.cacheDir()), disk.RemoveTempFiles(d.mountsDir()))
+	return errors.Join(disk.RemoveTempFiles(string(d)), disk.RemoveTempFiles(d.cacheDir()), disk.RemoveTempFiles(d.Mounts()))
 }
 
 // Unusable explains a failure to write in the state_dir.
