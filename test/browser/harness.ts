@@ -24,12 +24,18 @@ export function buildCdckeep(): string {
   return binary;
 }
 
-/** Starts the browser that $CHROMIUM names, or the one on PATH. The caller closes it. */
-export function launchChromium(): Promise<Browser> {
+/** The path that an environment variable holds, or that of one of these programs on PATH. */
+export function findBrowser(variable: string, ...names: string[]): string {
   const folders = process.env.PATH?.split(delimiter) ?? [];
-  const candidates = ["chromium", "chromium-browser"].flatMap((name) => folders.map((folder) => join(folder, name)));
-  const executablePath = process.env.CHROMIUM ?? candidates.find((path) => existsSync(path));
-  assert.ok(executablePath, "chromium is not on PATH; run test/install, or set CHROMIUM");
+  const candidates = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+  const path = process.env[variable] ?? candidates.find((candidate) => existsSync(candidate));
+  assert.ok(path, `${names[0]} is not on PATH; run test/install, or set ${variable}`);
+  return path;
+}
+
+/** The caller closes it. */
+export function launchChromium(): Promise<Browser> {
+  const executablePath = findBrowser("CHROMIUM", "chromium", "chromium-browser");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
