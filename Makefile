@@ -95,7 +95,7 @@ e2e-oracle: $(HOST_JAR)
 
 # E2E_FLAGS='-run Fence -v' picks tests. The other folders in test belong to `make test`.
 E2E_PACKAGES = $(sort $(dir $(shell grep -lxE '//go:build e2e( && linux)?' ./test/*/*_test.go)))
-e2e-go: $(HOST_JAR)
+e2e-go: $(HOST_JAR) $(NODE_MODULES)
 	go test -tags e2e -count=1 -timeout 40m -skip AgreesWithDebezium $(E2E_FLAGS) $(E2E_PACKAGES)
 
 # BROWSER_TESTS=validator picks files by the start of their names.

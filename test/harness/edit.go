@@ -51,3 +51,20 @@ func (k *Cdckeep) change(args []string) Plan {
 	require.Len(k.t, change.Plan.Entries, 1)
 	return change.Plan
 }
+
+// ChangesByToken returns the action of each change that a flow's audit log credits to a named token, newest first.
+func (k *Cdckeep) ChangesByToken(flow, token string) (actions []string) {
+	k.t.Helper()
+	var changes []struct {
+		Action string `json:"action"`
+		Who    string `json:"who"`
+	}
+	result := k.Must("log", flow, "--json")
+	require.NoError(k.t, json.Unmarshal([]byte(result.Stdout), &changes), result.Stdout)
+	for _, change := range changes {
+		if change.Who == token+" (token, at 127.0.0.1)" {
+			actions = append(actions, change.Action)
+		}
+	}
+	return actions
+}

@@ -145,6 +145,7 @@ func TestRedis(t *testing.T) {
 		call(http.MethodPost, "/changes", edit+`,"plan_id":"`+plan.ID+`"}`)
 		p.requireState(flowtest.Offset(150), first)
 	})
+	t.Run("the console", func(t *testing.T) { testConsole(newPipeline(t, store, store), true) })
 	t.Run("an idle flow's history is not read again", func(t *testing.T) {
 		p := healthy(t, `schedule = "@every 1s"`)
 		calls := func(command string) (n int) {

@@ -57,6 +57,7 @@ func TestPostgres(t *testing.T) {
 		jdbcURL: fmt.Sprintf("jdbc:postgresql://127.0.0.1:%d/state?currentSchema=public&user=writer&password=%s", server.Port, url.QueryEscape(harness.Password))}
 	d.test(t)
 
+	t.Run("the console", func(t *testing.T) { testConsole(newPipeline(t, store, store), false) })
 	t.Run("an encoding that lacks a character", func(t *testing.T) {
 		server.Must("CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0")
 		latin := harness.Store{Wipe: func() {}, Env: store.Env, History: fmt.Sprintf("postgres://postgres@127.0.0.1:%d/latin", server.Port)}
