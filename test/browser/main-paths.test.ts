@@ -6,7 +6,18 @@ import { join } from "node:path";
 import { after, before, describe, type TestContext, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import type { Browser, Locator, Page } from "playwright-core";
-import { binlog, button, editor, history, offsetFile, ordersKey, region, Site, shows } from "./console-site.ts";
+import {
+  binlog,
+  button,
+  confirmTwice,
+  editor,
+  history,
+  offsetFile,
+  ordersKey,
+  region,
+  Site,
+  shows,
+} from "./console-site.ts";
 import { launchFirefox } from "./firefox.ts";
 import { buildCdckeep, launchChromium, newPage, root } from "./harness.ts";
 import { fixture, writeScratch } from "./samples.ts";
@@ -19,15 +30,6 @@ async function typeOver(box: Locator, text: string): Promise<void> {
   await box.click();
   await box.press("ControlOrMeta+a");
   await box.page().keyboard.type(text);
-}
-
-async function confirmRestore(page: Page): Promise<void> {
-  const dialog = page.getByRole("dialog");
-  await button(dialog, "Continue").click();
-  await dialog.getByLabel("to confirm").fill("orders");
-  await button(dialog, "Restore").click();
-  await dialog.waitFor({ state: "detached" });
-  await shows(region(page, "Outcome"), "The state was restored");
 }
 
 for (const [name, launch] of Object.entries({ Chromium: launchChromium, Firefox: launchFirefox })) {
@@ -96,15 +98,15 @@ for (const [name, launch] of Object.entries({ Chromium: launchChromium, Firefox:
 
       site.write("orders_offset.dat", offsetFile());
       await button(region(page, "Open break"), "Restore last good").click();
-      await confirmRestore(page);
+      await confirmTwice(page.getByRole("dialog"));
       await region(page, "Open break").waitFor({ state: "detached" });
       assert.deepEqual(site.values(), [binlog(3186)]);
 
-      elsewhere.write("orders_offset.dat", offsetAt(7000));
+      elsewhere.moveTo(7000);
       await button(page, "Restore from a file").click();
       await page.getByRole("dialog").getByLabel(/^File/).setInputFiles(elsewhere.backUp().path);
       await button(page, "Show the plan").click();
-      await confirmRestore(page);
+      await confirmTwice(page.getByRole("dialog"));
       assert.deepEqual(site.values(), [binlog(7000)]);
     });
 
