@@ -1,6 +1,5 @@
-import type { Browser } from "playwright-core";
-// This is playwright-core 1.64. Later ones send emulation.setMediaFeaturesOverride, which Firefox ESR 153 lacks.
-import { firefox } from "playwright-firefox-esr";
+// playwright-core stays at 1.64: later ones send emulation.setMediaFeaturesOverride, which Firefox ESR 153 lacks.
+import { type Browser, firefox } from "playwright-core";
 import { findBrowser } from "./harness.ts";
 
 // Playwright's own profile turns off updates, studies, safe browsing and the connectivity check.
