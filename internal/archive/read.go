@@ -31,8 +31,14 @@ func NewVerifiedReader(ctx context.Context, r io.ReaderAt, size int64) (Reader, 
 }
 
 // Verify checks that the zip holds the bytes that its manifest names, whatever they mean.
-func (r Reader) Verify() error {
+func (r Reader) Verify() error { return r.VerifyOnly(func(validate.ManifestFile) bool { return true }) }
+
+// VerifyOnly is Verify of some files.
+func (r Reader) VerifyOnly(wanted func(validate.ManifestFile) bool) error {
 	for _, file := range r.Manifest.Files {
+		if !wanted(file) {
+			continue
+		}
 		member, err := r.Open(file.Name)
 		if err != nil {
 			return err

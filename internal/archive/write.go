@@ -2,6 +2,7 @@ package archive
 
 import (
 	"archive/zip"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 )
 
 // A Writer writes one backup: the parts under their own names, then the manifest.
+// The histories go first, so that two backups of one history begin with the same bytes.
 type Writer struct {
 	Manifest  validate.Manifest // gains a file for each part, and may be amended until Close
 	Histories []History         // those that were added with no finding
@@ -26,6 +28,8 @@ type Writer struct {
 	zip      *zip.Writer
 	deflater *deflate.Writer // of the member being written
 	previous Previous
+	offset   func() error      // writes it, until that is done
+	leading  []*zip.FileHeader // of the histories
 }
 
 // NewWriter returns a Writer that reuses what it can of previous, which may be nil.
@@ -41,7 +45,40 @@ func NewWriter(to io.Writer, manifest validate.Manifest, previous Previous) *Wri
 }
 
 // Add stores what r holds as the given part.
-func (w *Writer) Add(part state.Part, r io.Reader) error { return w.add(part, r, prefix{}, nil) }
+func (w *Writer) Add(part state.Part, r io.Reader) error {
+	if part.Role != validate.RoleOffset {
+		return w.add(part, r, prefix{}, nil)
+	}
+	var content bytes.Buffer
+	size, sum, err := state.Digest(io.LimitReader(r, state.MaxOffsetRead), func(r io.Reader) error {
+		_, err := content.ReadFrom(r)
+		return err
+	})
+	if err != nil || size == state.MaxOffsetRead { // a file so large is no offset, and must not be held
+		if err == nil {
+			err = w.add(part, io.MultiReader(&content, r), prefix{}, nil)
+		}
+		return err
+	}
+	header := w.header(w.freeName(part), part.Mode, part.Modified)
+	w.list(part, header.Name, size, sum)
+	w.offset = func() error {
+		member, err := w.zip.CreateHeader(header)
+		if err == nil {
+			_, err = content.WriteTo(member)
+		}
+		return err
+	}
+	return nil
+}
+
+// HistoryBytes returns how much of the start of a closed zip, at least, is its histories.
+func (w *Writer) HistoryBytes() (size int64) {
+	for _, header := range w.leading {
+		size += int64(header.CompressedSize64)
+	}
+	return size
+}
 
 // AddHistory is Add that also parses the very bytes that it stores and hashes: there is no second read to differ.
 func (w *Writer) AddHistory(part state.Part, r io.Reader) (report validate.Report, err error) {
@@ -75,6 +112,11 @@ func (w *Writer) File(location string) validate.ManifestFile {
 
 // Close writes the manifest, and ends the zip.
 func (w *Writer) Close() error {
+	if w.offset != nil {
+		if err := w.offset(); err != nil {
+			return err
+		}
+	}
 	member, err := w.zip.CreateHeader(w.header(validate.ManifestName, 0o600, w.Manifest.Created))
 	if err != nil {
 		return err
@@ -91,12 +133,16 @@ func (w *Writer) Close() error {
 func (w *Writer) add(part state.Part, r io.Reader, known prefix, inspect func(io.Reader) error) error {
 	header := w.header(w.freeName(part), part.Mode, part.Modified)
 	if known.canCopyAs(header) {
+		w.leading = append(w.leading, &known.member.FileHeader)
 		w.list(part, header.Name, known.Size, known.SHA256)
 		return w.zip.Copy(known.member)
 	}
 	member, err := w.zip.CreateHeader(header)
 	if err != nil {
 		return err
+	}
+	if part.Role == validate.RoleHistory {
+		w.leading = append(w.leading, header)
 	}
 	hasher := state.NewHasher()
 	if known.member != nil {

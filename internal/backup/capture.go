@@ -121,9 +121,16 @@ func (c *capture) warn(format string, args ...any) {
 	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
 }
 
-func (c *capture) upload(entries []validate.Entry) upload {
+func (c *capture) upload(entries []validate.Entry, last lastZip) upload {
 	m := c.Manifest
-	return upload{Copy{Name: m.Name, Summary: Summary{Created: m.Created, Sequence: m.Lineage.Sequence, OffsetsOnly: m.OffsetsOnly}, Identity: Identity{Positions: entries}}, c.zip}
+	u := upload{
+		Copy: Copy{Name: m.Name, Summary: Summary{Created: m.Created, Sequence: m.Lineage.Sequence, OffsetsOnly: m.OffsetsOnly}, Identity: Identity{Positions: entries}},
+		zip:  c.zip, manifest: m,
+	}
+	if slices.EqualFunc(c.Histories, last.Histories, func(a, b archive.History) bool { return a.SHA256 == b.SHA256 }) {
+		u.alike, u.shared = last.Name, c.HistoryBytes()
+	}
+	return u
 }
 
 func newManifest(f *flow.Flow, kind, reason string, lineage validate.Lineage) (validate.Manifest, error) {
@@ -151,33 +158,49 @@ func HistoryDamage(report validate.Report) error {
 }
 
 // openPrevious returns the histories of the last capture, if a local copy of it can spare work on the live state.
-// That copy must have the very checksum that it had when it was made, so that damage is never copied forward.
 func (r *run) openPrevious(ctx context.Context, live audit.Snapshot) (previous archive.Previous, discard func()) {
 	last := r.record.Capture
-	var histories []archive.History
-	var reusable int64
-	for _, h := range last.Histories {
-		if slices.ContainsFunc(live.Files, func(f audit.File) bool { return f.Path == h.Path && f.Size >= h.Size }) {
-			histories, reusable = append(histories, h), reusable+h.Size
-		}
-	}
+	histories, reusable := last.startsOf(live.Files)
 	for _, catalog := range r.answered {
 		b, _ := catalog.Latest()
 		if catalog.Properties().Remote || b.Name != last.Name || b.Size >= reusable {
 			continue
 		}
-		zip, err := work.Call(ctx, b.Location, previousTimeout, func(ctx context.Context) (*archive.Spool, error) {
-			return archive.Download(ctx, r.flow.Home, b.destination, b.Name)
-		})
-		if err != nil {
-			break
+		previous, discard, err := last.open(ctx, r.flow, b.destination, histories, live.Checksum)
+		if errors.Is(err, errAltered) {
+			if damage := b.findDamage(ctx, r.flow); damage != nil {
+				r.warn(damage.Error())
+			}
 		}
-		if zip.SHA256() == last.SHA256 {
-			previous, _ = archive.OpenPrevious(zip, histories, live.Checksum) // without it, all is compressed anew
-		} else if damage := b.findDamage(ctx, r.flow); damage != nil {
-			r.warn(damage.Error())
-		}
-		return previous, zip.Discard
+		return previous, discard
 	}
 	return nil, func() {}
+}
+
+// startsOf returns the zip's histories that may be the start of one of these files, and their size in all.
+func (z lastZip) startsOf(files []audit.File) (histories []archive.History, size int64) {
+	for _, h := range z.Histories {
+		if slices.ContainsFunc(files, func(f audit.File) bool { return f.Path == h.Path && f.Size >= h.Size }) {
+			histories, size = append(histories, h), size+h.Size
+		}
+	}
+	return histories, size
+}
+
+var errAltered = errors.New("it is not as it was written")
+
+// open takes only a copy that has the very checksum which the zip had when it was made, so that damage is never copied forward.
+// After an error, all must be compressed anew.
+func (z lastZip) open(ctx context.Context, f *flow.Flow, from flow.Destination, histories []archive.History, checksum func(string) string) (archive.Previous, func(), error) {
+	zip, err := work.Call(ctx, from.Location(z.Name), previousTimeout, func(ctx context.Context) (*archive.Spool, error) {
+		return archive.Download(ctx, f.Home, from, z.Name)
+	})
+	if err != nil {
+		return nil, func() {}, err
+	}
+	if zip.SHA256() != z.SHA256 {
+		return nil, zip.Discard, errAltered
+	}
+	previous, err := archive.OpenPrevious(zip, histories, checksum)
+	return previous, zip.Discard, err
 }

@@ -1,13 +1,17 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
+	"github.com/cdckeep/cdckeep/internal/change/audit"
+	"github.com/cdckeep/cdckeep/internal/disk"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/timeline"
@@ -31,6 +35,36 @@ func TakeStandard(ctx context.Context, f *flow.Flow, to flow.Destination, presen
 	}
 	_, stale := timeline.SplitLive(f, present.Offset.Report.Entries)
 	manifest.Suspect, manifest.Stale = len(manifest.Lineage.OpenBreaks) > 0, timeline.Keys(stale)
+	previous, discard := previousFor(ctx, f, present)
+	name, err = putStandard(ctx, f, to, present, manifest, previous)
+	// The copy of the last zip may have taken the room that this one needs.
+	if discard(); previous != nil && (errors.Is(err, archive.ErrNotContinued) || disk.IsFull(err)) {
+		return putStandard(ctx, f, to, present, manifest, nil)
+	}
+	return name, err
+}
+
+// reuseFrom is the size of history from which the last automatic backup is worth a look.
+const reuseFrom = 1 << 20
+
+// previousFor returns the histories of the last automatic backup, if it is at hand. The live ones are still read and hashed in full.
+func previousFor(ctx context.Context, f *flow.Flow, present state.State) (previous archive.Previous, discard func()) {
+	last := ReadLastRun(f).Capture
+	var files []audit.File
+	for _, part := range present.OtherParts {
+		files = append(files, audit.File{Path: part.Location(), Size: part.Size})
+	}
+	histories, reusable := last.startsOf(files)
+	destinations := cmp.Or(f.Whole, f).Destinations
+	i := slices.IndexFunc(destinations, func(d flow.NamedDestination) bool { return !d.Properties().Remote })
+	if i < 0 || reusable < reuseFrom {
+		return nil, func() {}
+	}
+	previous, discard, _ = last.open(ctx, f, destinations[i], histories, func(string) string { return "" })
+	return previous, discard
+}
+
+func putStandard(ctx context.Context, f *flow.Flow, to flow.Destination, present state.State, manifest validate.Manifest, previous archive.Previous) (string, error) {
 	return work.Call(ctx, to.Location(""), writeTimeout, func(ctx context.Context) (string, error) {
 		objects, err := to.List(ctx)
 		if err != nil {
@@ -44,9 +78,13 @@ func TakeStandard(ctx context.Context, f *flow.Flow, to flow.Destination, presen
 			name := f.Names.Standard(manifest.Created, taken)
 			manifest := manifest
 			manifest.Name = name
-			err := putStream(ctx, to, name, func(w io.Writer) error { return writeAsFound(ctx, f, archive.NewWriter(w, manifest, nil), present) })
+			written := state.NewHasher()
+			err := putStream(ctx, to, name, func(w io.Writer) error {
+				return writeAsFound(ctx, f, archive.NewWriter(io.MultiWriter(written, w), manifest, previous), present)
+			})
 			if err == nil {
-				return name, readBack(ctx, to, name)
+				_, err = readBack(ctx, to, name, 0, written.Sum())
+				return name, err
 			}
 			if !errors.Is(err, fs.ErrExist) {
 				return "", err
@@ -94,13 +132,4 @@ func writeAsFound(ctx context.Context, f *flow.Flow, w *archive.Writer, present 
 	}
 	w.Manifest.Damaged = w.Manifest.Damaged || present.Offset.Found && !present.Offset.Report.Valid || verdict.Findings.Err() != nil
 	return w.Close()
-}
-
-func readBack(ctx context.Context, from flow.Destination, name string) error {
-	stored, err := archive.Open(ctx, from, name)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	return stored.Verify()
 }

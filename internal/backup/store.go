@@ -16,6 +16,7 @@ import (
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/work"
+	"github.com/cdckeep/cdckeep/validate"
 )
 
 const (
@@ -23,6 +24,8 @@ const (
 	slowDestinationWait = 2 * time.Second
 	// writeTimeout is long because syncing a large file reports no progress.
 	writeTimeout = 2 * time.Minute
+	// remoteReadBack is how much of a new backup's end is fetched from another host, to see that it has arrived.
+	remoteReadBack = 64 << 10
 )
 
 // readCatalogs starts to read every destination that is not down, and waits for those that answer in good time.
@@ -76,7 +79,11 @@ func readDurable(ctx context.Context, f *flow.Flow, own chain.Chain, destination
 // An upload is a backup on its way to the destinations.
 type upload struct {
 	Copy
-	zip *archive.Spool // of a new backup; nil to read it from where Copy lies
+	zip      *archive.Spool    // of a new backup; nil to read it from where Copy lies
+	manifest validate.Manifest // of zip
+	// The zip should begin with so many bytes of an earlier one.
+	alike  string
+	shared int64
 }
 
 // storeEverywhere gives the record and any backup to each destination that lacks them, each at its own pace, and
@@ -135,41 +142,62 @@ func (c *Catalog) store(ctx context.Context, u upload, pin bool, label string) (
 
 func (c *Catalog) putAndReadBack(ctx context.Context, u upload) (_ Copy, err error) {
 	if u.zip == nil {
-		if u.zip, err = u.download(ctx, c.flow); err != nil {
+		if u.zip, u.manifest, err = u.download(ctx, c.flow); err != nil {
 			return Copy{}, cmp.Or(u.findDamage(ctx, c.flow), err)
 		}
 		defer u.zip.Discard()
 	}
-	if err := c.Put(ctx, u.Name, u.zip.Content()); err != nil {
+	properties, content := c.Properties(), u.zip.Content()
+	if properties.PutAlike != nil && slices.Contains(c.taken, u.alike) {
+		err = properties.PutAlike(ctx, u.Name, content, u.alike, u.shared)
+	} else {
+		err = c.Put(ctx, u.Name, content)
+	}
+	if err != nil {
 		return Copy{}, err
 	}
 
-	stored, err := archive.Open(ctx, c, u.Name)
-	if err != nil {
-		return Copy{}, fmt.Errorf("%s cannot be read back: %w", u.Name, err)
+	// S3 and SSH check what they carry, so there its size and its end are enough. Verify reads the rest.
+	from, sum := int64(0), u.zip.SHA256()
+	if properties.Remote && content.Size() > remoteReadBack {
+		from = content.Size() - remoteReadBack
+		if _, sum, err = state.Digest(io.NewSectionReader(content, from, remoteReadBack), nil); err != nil {
+			return Copy{}, err
+		}
 	}
-	defer stored.Close()
-	_, sum, err := state.Digest(work.Reader(ctx, io.NewSectionReader(stored, 0, stored.Stat().Size)), nil)
+	object, err := readBack(ctx, c, u.Name, from, sum)
 	if err != nil {
 		return Copy{}, err
 	}
-	if sum != u.zip.SHA256() {
-		return Copy{}, errors.Join(fmt.Errorf("%s reads back differently from how it was written", u.Name), c.Delete(ctx, u.Name))
+	return c.add(object, u.manifest, u.Positions), nil
+}
+
+// readBack makes sure that an object has this SHA-256 from an offset to its end, and deletes one that has not.
+func readBack(ctx context.Context, destination flow.Destination, name string, from int64, sha256 string) (flow.Object, error) {
+	stored, err := destination.Open(ctx, name)
+	if err != nil {
+		return flow.Object{}, fmt.Errorf("%s cannot be read back: %w", name, err)
 	}
-	return c.add(stored.Stat(), stored.Manifest, u.Positions), nil
+	defer stored.Close()
+	_, sum, err := state.Digest(work.Reader(ctx, io.NewSectionReader(stored, from, max(0, stored.Stat().Size-from))), nil)
+	if err == nil && sum != sha256 {
+		err = errors.Join(fmt.Errorf("%s reads back differently from how it was written", name), destination.Delete(ctx, name))
+	}
+	return stored.Stat(), err
 }
 
 // download checks the very bytes that will be sent on, since a disk can damage them without a trace in the metadata.
-func (b Copy) download(ctx context.Context, f *flow.Flow) (*archive.Spool, error) {
+func (b Copy) download(ctx context.Context, f *flow.Flow) (*archive.Spool, validate.Manifest, error) {
 	zip, err := archive.Download(ctx, f.Home, b.destination, b.Name)
 	if err != nil {
-		return nil, err
+		return nil, validate.Manifest{}, err
 	}
-	if _, err := archive.NewVerifiedReader(ctx, zip.Content(), zip.Content().Size()); err != nil {
+	verified, err := archive.NewVerifiedReader(ctx, zip.Content(), zip.Content().Size())
+	if err != nil {
 		zip.Discard()
-		return nil, fmt.Errorf("%s was read wrongly: %w", b.Location, err)
+		return nil, validate.Manifest{}, fmt.Errorf("%s was read wrongly: %w", b.Location, err)
 	}
-	return zip, nil
+	return zip, verified.Manifest, nil
 }
 
 // CatchUp gives a destination that was down the backups that it missed. It takes

@@ -157,7 +157,7 @@ func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
 	u := upload{Copy: latest}
 	if r.result.Unchanged = captured == nil; captured != nil {
 		defer captured.zip.Discard()
-		u = captured.upload(seen.Point.Entries)
+		u = captured.upload(seen.Point.Entries, r.record.Capture)
 		r.record.CaptureWarnings, r.record.Capture = captured.warnings, lastZip{u.Name, u.zip.SHA256(), captured.Histories}
 		defer r.measureSurplus(ctx, captured.Manifest, seen.Point.Entries, r.record.Change) // once the backup is safe
 	}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cdckeep/cdckeep/internal/archive"
+
 	"github.com/cdckeep/cdckeep/internal/backup"
 	"github.com/cdckeep/cdckeep/internal/disk"
 	"github.com/cdckeep/cdckeep/internal/flow"
@@ -18,6 +20,9 @@ import (
 	"github.com/cdckeep/cdckeep/internal/work"
 	"github.com/cdckeep/cdckeep/validate"
 )
+
+// liveHistoryFrom is the size from which a history is taken from the live file. A smaller backup is checked in full.
+const liveHistoryFrom = 1 << 20
 
 // An origin is a stored state that a change reads from.
 type origin struct {
@@ -90,11 +95,11 @@ func restorable(listing backup.Listing) []backup.Copy {
 func (p *Plan) openCopies(ctx context.Context, listing backup.Listing, copies []backup.Copy) (origin, error) {
 	failure := problem.Fail("backup-invalid", "%s is invalid and cannot be restored", copies[0].Name)
 	for _, backup := range copies {
-		archive, err := backup.Open(ctx)
+		zip, err := backup.Open(ctx)
 		if err == nil {
-			p.closers = append(p.closers, archive)
+			p.closers = append(p.closers, zip)
 			var from origin
-			if from, err = checked(backup.Name, archive.Archive); err == nil {
+			if from, err = p.checkedCopy(ctx, backup, zip.Reader); err == nil {
 				from.manifest.Suspect = backup.Suspect // an ack may have cleared it
 				return from, nil
 			}
@@ -107,6 +112,28 @@ func (p *Plan) openCopies(ctx context.Context, listing backup.Listing, copies []
 	return origin{}, failure.Then("choose another from: %s", p.flow.Step("list"))
 }
 
+// checkedCopy does not unpack the histories of a valid backup if the live ones begin with the same bytes, as they mostly do.
+func (p *Plan) checkedCopy(ctx context.Context, b backup.Copy, zip archive.Reader) (origin, error) {
+	sources := map[string]reader{}
+	for _, file := range zip.Manifest.Files {
+		if file.Role == validate.RoleHistory && b.Valid && file.Size >= liveHistoryFrom {
+			if sources[file.Name] = p.liveStart(ctx, file.Path, file.Size, file.SHA256); sources[file.Name] == nil {
+				return checked(b.Name, zip.Archive)
+			}
+		}
+	}
+	if len(sources) == 0 {
+		return checked(b.Name, zip.Archive)
+	}
+	from := origin{name: b.Name, manifest: zip.Manifest, entries: b.Positions, open: func(member string) (io.ReadCloser, error) {
+		if source := sources[member]; source != nil {
+			return source()
+		}
+		return zip.Open(member)
+	}}
+	return from, zip.VerifyOnly(func(file validate.ManifestFile) bool { return sources[file.Name] == nil })
+}
+
 func (p *Plan) openFile(ctx context.Context, path, selector string) (origin, error) {
 	file, info, err := disk.OpenRegular(path, 0)
 	if err != nil {
@@ -115,12 +142,12 @@ func (p *Plan) openFile(ctx context.Context, path, selector string) (origin, err
 	}
 	p.closers = append(p.closers, file)
 	var from origin
-	archive, err := validate.OpenForeignArchive(work.ReaderAt(ctx, file), info.Size())
+	zip, err := validate.OpenForeignArchive(work.ReaderAt(ctx, file), info.Size())
 	if finding, ok := errors.AsType[validate.Finding](err); ok && finding.Code == "offset-is-dump" {
 		return p.fromDump(validate.File(path, work.ReaderAt(ctx, file), info.Size()), selector)
 	}
 	if err == nil {
-		from, err = checked(path, archive)
+		from, err = checked(path, zip)
 	}
 	if err != nil {
 		return origin{}, unrestorable(path, err)
@@ -139,9 +166,9 @@ func unrestorable(path string, err error) error {
 	return failure.Then("see what it holds with: %s", problem.Step{Action: "validate", Target: []string{path}})
 }
 
-func checked(name string, archive *validate.Archive) (origin, error) {
-	report := archive.Check()
-	return origin{name: name, manifest: archive.Manifest, entries: report.Entries, open: archive.Open}, report.Findings.Err()
+func checked(name string, zip *validate.Archive) (origin, error) {
+	report := zip.Check()
+	return origin{name: name, manifest: zip.Manifest, entries: report.Entries, open: zip.Open}, report.Findings.Err()
 }
 
 func (o origin) content(file validate.ManifestFile) flow.Content {

@@ -76,6 +76,7 @@ type Plan struct {
 	recorded       []string         // the notes that go into the audit log
 	scope          []string         // as in audit.Intent
 	suspectAt      time.Time        // as in audit.Intent
+	liveStarts     []string         // each a location and a checksum that liveStart has found there
 	closers        []io.Closer
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/state"
@@ -22,6 +23,22 @@ func (p *Plan) presentVersion(ctx context.Context, store flow.Store) reader {
 		r, _, err := store.Open(ctx)
 		return r, err
 	}
+}
+
+// liveStart returns the first bytes of a present local file, if they have this checksum. It hashes them at most once.
+func (p *Plan) liveStart(ctx context.Context, location string, size int64, sha256 string) reader {
+	live := p.present.At(location)
+	if !live.Found || live.Size < size || live.Store.Properties().File == nil {
+		return nil
+	}
+	whole := p.presentVersion(context.WithoutCancel(ctx), live.Store)
+	if live.SHA256 != sha256 && !slices.Contains(p.liveStarts, location+sha256) {
+		if begins, _ := whole.beginsWith(ctx, size, sha256); !begins {
+			return nil
+		}
+		p.liveStarts = append(p.liveStarts, location+sha256)
+	}
+	return whole.prefix(size)
 }
 
 func (p *Plan) futureVersion(ctx context.Context, store flow.Store) reader {

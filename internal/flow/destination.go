@@ -42,6 +42,9 @@ type DestinationProperties struct {
 	Sync func(context.Context) error
 	// Siblings returns the names of this folder and of all that lies beside it.
 	Siblings func(context.Context) ([]string, error)
+	// PutAlike is set where the service can copy bytes on its side. It is Put of content whose first bytes, so many, should be
+	// those of the object alike. Where they are not, or that object is gone, it sends them.
+	PutAlike func(ctx context.Context, name string, content *io.SectionReader, alike string, shared int64) error
 }
 
 // A NamedDestination is a Destination under the name that the config gives it.

@@ -56,7 +56,7 @@ func (d Destination) Location(name string) string {
 
 // Properties implements flow.Destination.
 func (d Destination) Properties() flow.DestinationProperties {
-	return flow.DestinationProperties{Remote: true, Siblings: d.siblings}
+	return flow.DestinationProperties{Remote: true, Siblings: d.siblings, PutAlike: d.putAlike}
 }
 
 func (d Destination) siblings(ctx context.Context) (names []string, err error) {

@@ -7,8 +7,10 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"io"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -20,6 +22,8 @@ import (
 const (
 	// partSize is all that an upload holds in memory. S3 takes 10,000 parts.
 	partSize = 8<<20 - bytes.MinRead
+	// S3 takes no other sizes for a part that is not the last.
+	smallestPart, largestPart = 5 << 20, 5 << 30
 	// staleAge is far beyond the length of any upload, and any error of a clock.
 	staleAge = 24 * time.Hour
 )
@@ -45,12 +49,46 @@ func (d Destination) Put(ctx context.Context, name string, content io.Reader) er
 	})
 }
 
+// errNotCopied means that the service has not copied the bytes that were meant.
+var errNotCopied = errors.New("not copied")
+
+// putAlike has the service copy the shared bytes as the first part. That part's ETag is their MD5, which proves them right.
+// Under KMS it is not, and all is sent.
+func (d Destination) putAlike(ctx context.Context, name string, content *io.SectionReader, alike string, shared int64) error {
+	if shared = min(shared, largestPart); shared < smallestPart {
+		return d.Put(ctx, name, content)
+	}
+	err := d.do(ctx, "write", name, func(api *minio.Core) error {
+		sum := md5.New()
+		if _, err := io.Copy(sum, work.Reader(ctx, io.NewSectionReader(content, 0, shared))); err != nil {
+			return sourceError{err}
+		}
+		u := &upload{Destination: d, api: api, key: d.prefix + name, content: work.Reader(ctx, io.NewSectionReader(content, shared, content.Size()-shared))}
+		u.first = func(id string) (minio.CompletePart, error) {
+			part, err := api.CopyObjectPart(ctx, d.bucket, d.prefix+alike, d.bucket, u.key, id, 1, 0, shared, nil)
+			if err != nil || strings.Trim(part.ETag, `"`) != hex.EncodeToString(sum.Sum(nil)) {
+				return part, sourceError{errNotCopied}
+			}
+			return part, nil
+		}
+		if err := u.nextPart(); err != nil {
+			return err
+		}
+		return u.inParts(ctx)
+	})
+	if errors.Is(err, errNotCopied) {
+		return d.Put(ctx, name, content)
+	}
+	return err
+}
+
 type upload struct {
 	Destination
 	api     *minio.Core
 	key     string
 	content io.Reader
 	part    bytes.Buffer
+	first   func(id string) (minio.CompletePart, error) // if set, makes the part that goes before content
 }
 
 func (u *upload) nextPart() error {
@@ -89,6 +127,13 @@ func (u *upload) inParts(ctx context.Context) (err error) {
 		}
 	}()
 	var parts []minio.CompletePart
+	if u.first != nil {
+		part, err := u.first(id)
+		if err != nil {
+			return err
+		}
+		parts = append(parts, part)
+	}
 	for u.part.Len() > 0 {
 		options, number := minio.PutObjectPartOptions{DisableContentSha256: true}, len(parts)+1
 		options.Md5Base64, options.Sha256Hex = u.sums()
