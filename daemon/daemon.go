@@ -55,6 +55,12 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Close()
+	started := false
+	defer func() {
+		if started {
+			log.Info("daemon stopped")
+		}
+	}()
 
 	var current atomic.Pointer[flow.Fleet]
 	current.Store(fleet)
@@ -93,6 +99,7 @@ func Run(ctx context.Context, options Options) error {
 	background.Go(func() { monitor.Run(ctx) })
 	background.Go(func() { tellSystemd(ctx, monitor) })
 
+	started = true
 	log.Info("daemon started", "flows", len(fleet.Flows), "state_dir", string(fleet.StateDir), "concurrency", fleet.Concurrency)
 	loop{
 		service: operations, jobs: realJobs(), watch: timeline.StartWatcher(ctx, log).Set, clock: time.Now, ran: monitor.RecordRun, refresh: monitor.Refresh,
@@ -103,7 +110,7 @@ func Run(ctx context.Context, options Options) error {
 			systemd.Watchdog()
 		},
 	}.run(ctx, fleet, fleets)
-	log.Info("daemon stopped")
+
 	return nil
 }
 

@@ -18,6 +18,8 @@ import (
 	"github.com/cdckeep/cdckeep/wasm"
 )
 
+const requestGrace = 22 * time.Second
+
 // A webServer serves the page and the API until its context ends.
 type webServer struct {
 	url  string
@@ -34,10 +36,9 @@ func serveHTTP(ctx context.Context, abort <-chan struct{}, operations *service.S
 		return nil, err
 	}
 
-	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
 	guarded := http.NewServeMux()
 	guarded.Handle("GET /{$}", wasm.Console())
-	guarded.Handle(api.Prefix+"/", api.New(working, operations, fleet, monitor.Refresh, log))
+	guarded.Handle(api.Prefix+"/", api.New(ctx, operations, fleet, monitor.Refresh, log))
 	guarded.Handle("GET /metrics", monitor.Metrics())
 	mux := health.routes()
 	mux.Handle("/", api.KnownHost(hostNames(settings), guarded))
@@ -52,9 +53,9 @@ func serveHTTP(ctx context.Context, abort <-chan struct{}, operations *service.S
 	}()
 	context.AfterFunc(ctx, func() {
 		defer close(web.done)
-		defer stopWork()
-		// A change that outlasts this is left as a crash would leave it.
-		grace, cancel := withGrace(stopGrace, abort)
+
+		// The work of requests has been told to stop, and may be starting a connector again. What outlasts this is left as a crash would leave it.
+		grace, cancel := withGrace(requestGrace, abort)
 		defer cancel()
 		_ = server.Shutdown(grace)
 		_ = server.Close()

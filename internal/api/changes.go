@@ -69,7 +69,7 @@ func (s server) applyChange(r *http.Request, f *flow.Flow) (any, error) {
 	result, err := s.service.Apply(r.Context(), f, wanted, request.Approval, actor(r))
 	log := s.log.With("flow", f.Name, "action", request.Action, "client", r.RemoteAddr, "who", actor(r).Name)
 	if err != nil {
-		log.Warn("change failed", "code", problem.From(err).Code, "error", err)
+		log.Warn("change failed", "code", problem.From(err).Code, "error", err, "evidence", problem.From(err).Evidence)
 	}
 	if !result.Applied {
 		return nil, err

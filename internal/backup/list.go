@@ -115,7 +115,8 @@ func (l Listing) explain(failure *problem.Error) error {
 			Then("if the offset has moved, take them over with: %s", l.flow.Step("adopt"))
 	}
 	if len(l.Backups) == 0 && len(l.flow.Destinations) > 0 {
-		failure = failure.With("if the flow has been renamed, take over its backups with: %s", l.flow.Step("adopt", "former_name=NAME"))
+		failure = failure.With("if the flow has been renamed, take over its backups with: %s", l.flow.Step("adopt", "former_name=NAME")).
+			With("if every backup is lost, write the last position that you know with: %s", l.flow.Step("seed"))
 	}
 	return failure.Then("see what there is with: %s", l.flow.Step("list"))
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -183,6 +184,9 @@ func (b *batch) restore(ctx context.Context, f *flow.Flow, item *BatchItem) erro
 	}
 	known, _ := timeline.ReadBreaks(f) // the plan reports a damaged record
 	result, err := b.service.Apply(ctx, f, repairOf(known.Open()), b.approval(f, item.PlanID), b.actor)
+	if err != nil && problem.From(err).Code == change.ErrStale().Code && !status.Of(ctx, cmp.Or(f.Whole, f)).Lost {
+		return item.skip("it has been repaired since the plan")
+	}
 	if result.Applied {
 		item.made, item.Change, item.Warnings = result, result.ID, result.Warnings
 		item.Summary = "restored" + strings.TrimPrefix(describeRestore(result.Plan), "restore")

@@ -85,7 +85,7 @@ func judge(ctx context.Context, f *flow.Flow, offset state.Offset, stale []strin
 }
 
 // lostBackup makes sure of the backup that the record names. It reads one only if it has been touched since.
-func lostBackup(ctx context.Context, f *flow.Flow, record backup.LastRun) *problem.Error {
+func (s *Flow) lostBackup(ctx context.Context, f *flow.Flow, record backup.LastRun) *problem.Error {
 	if record.Backup == "" {
 		return nil
 	}
@@ -105,8 +105,11 @@ func lostBackup(ctx context.Context, f *flow.Flow, record backup.LastRun) *probl
 	if unreachable != nil {
 		return problem.From(unreachable).With("its newest good backup, %s, is out of reach", record.Backup)
 	}
-	return problem.Fail("backup-lost", "its newest good backup, %s, is gone or damaged", record.Backup).
-		Then("run: %s", f.Step("backup"))
+	failure := problem.Fail("backup-lost", "its newest good backup, %s, is gone or damaged", record.Backup)
+	if s.Lost { // a new one cannot be taken
+		return failure.With("if none is left, write the last position that you know with: %s", f.Step("seed")).Then("see what is left with: %s", f.Step("list"))
+	}
+	return failure.Then("run: %s", f.Step("backup"))
 }
 
 func versionOf(ctx context.Context, destination flow.Destination, name string) string {

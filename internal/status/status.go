@@ -155,7 +155,7 @@ func of(ctx context.Context, f *flow.Flow, own chain.Chain) Flow {
 		ctx, cancel = context.WithTimeoutCause(ctx, statusTimeout, errNotAnswering(true))
 		defer cancel()
 	}
-	s.add(unprotected, lostBackup(ctx, f, record))
+	s.add(unprotected, s.lostBackup(ctx, f, record))
 	s.addOnce(undelivered, record.DeliveryProblem)
 	s.addOnce(broken, own.Obstacle)
 	for _, warning := range own.Warnings(f) {

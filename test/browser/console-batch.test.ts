@@ -75,3 +75,31 @@ test("flows that are picked by pattern are backed up, pinned and acknowledged, a
   await run("Accept the present state", 1, { "to confirm": "ack 1", Reason: "meant" });
   assert.equal(JSON.parse(site.run("log", "shop-2", "--json"))[0].reason, "meant");
 });
+
+test("after a lost answer the plan is made anew, and a flow that someone else has repaired is no failure", async (t) => {
+  const site = new Site(t, '[flows.stock]\nguard = { pid_file = "stock.pid" }');
+  site.fill(["stock"]);
+  site.run("backup");
+  for (const name of ["orders", "stock"]) site.write(`${name}_offset.dat`, offsetFile());
+  const page = await site.open("/flows", /ERR_/);
+  const dialog = page.getByRole("dialog");
+  await page.route(
+    "**/runs",
+    async (route) => {
+      const request = route.request().postDataJSON();
+      await route.fetch({ postData: { ...request, items: request.items.slice(0, 1) } });
+      await route.abort();
+    },
+    { times: 1 },
+  );
+  await page.getByLabel("Select all 2").check();
+  await button(region(page, "Selection"), "Restore last good").click();
+  await dialog.getByLabel("to confirm").fill("restore 2");
+  await button(dialog, "Restore last good (2)").click();
+
+  await shows(dialog, "This is a new plan, of what is left to do");
+  await dialog.getByLabel("to confirm").fill("restore 1");
+  site.run("restore", "stock", "--last-good", "--yes");
+  await button(dialog, "Restore last good (1)").click();
+  await shows(dialog, "it has been repaired since the plan");
+});

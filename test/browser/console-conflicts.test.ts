@@ -135,3 +135,27 @@ test("typed text is guarded when the tab closes, the validator keeps its own, an
   assert.equal((await asked).type(), "beforeunload");
   await (await asked).dismiss();
 });
+
+test("of two people with the same plan, the second is told who made it, and nobody inherits typed text", async (t) => {
+  const site = new Site(t);
+  const [alice = "", bob = ""] = ["alice", "bob"].map((name) =>
+    site.run("token", "add", name, "--role", "operator").trim(),
+  );
+  const plan = async (token: string) => {
+    site.token = token;
+    return planEdit(await site.open("/flows/orders", /409/), binlog(4000));
+  };
+  const [hers, his] = [await plan(alice), await plan(bob)];
+  await button(his, "Save").click();
+  await region(his.page(), "Outcome").waitFor();
+  await button(hers, "Save").click();
+  await shows(hers, /applied already, as the edit of .* by bob/);
+
+  const page = hers.page();
+  await button(hers, "Cancel").click();
+  await button(page, "Sign out").click();
+  await page.getByLabel("API token").fill(bob);
+  await button(page, "Continue").click();
+  await shows(editor(page), '"pos": 4000');
+  assert.equal(await page.getByText("unsaved").count(), 0);
+});

@@ -174,3 +174,23 @@ test("a change goes on when its tab is closed, and another tab sees its progress
   await other.getByRole("link", { name: "Activity" }).click();
   await shows(other.getByRole("row", { name: "edit of orders" }), "ended");
 });
+
+test("a daemon that is told to stop puts back the connector that it was stopping", async (t) => {
+  const site = new Site(t);
+  const pidFile = join(site.data, "orders.pid");
+  const control = { stop: `sleep 1; rm ${pidFile}`, start: `echo ${process.pid} >${pidFile}` };
+  appendFileSync(
+    site.config,
+    `control = { stop = ["sh", "-c", "touch ${site.dir}/stopping; ${control.stop}"], start = ["sh", "-c", "${control.start}; touch ${site.dir}/started"] }`,
+  );
+  site.setRunning(true);
+  const stop = await site.serve();
+  const page = await site.open("/flows/orders", /ERR_|500|422/);
+  const dialog = await planEdit(page, binlog(4000));
+  await dialog.getByLabel("Stop the connector for this change").check();
+  await button(dialog, "Save").click();
+  while (!existsSync(join(site.dir, "stopping"))) await new Promise((done) => setTimeout(done, 10));
+  await stop();
+  assert.ok(existsSync(join(site.dir, "started")));
+  assert.deepEqual(site.values(), [binlog(3186)]);
+});

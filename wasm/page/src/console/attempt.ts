@@ -6,6 +6,8 @@ import { useSession } from "./session.tsx";
 export interface Attempt {
   busy: boolean;
   problem: Problem | undefined;
+  /** How many attempts got no answer, so that they may or may not have been carried out. */
+  lost: number;
   run: (work: () => Promise<unknown>) => void;
 }
 
@@ -13,6 +15,7 @@ export interface Attempt {
 export function useAttempt(): Attempt {
   const { online } = useSession();
   const [state, setState] = useState<{ busy: boolean; problem?: Problem }>({ busy: false });
+  const [lost, setLost] = useState(0);
   const outdated = online && state.problem?.code === unanswered;
   useEffect(() => {
     if (outdated) setState({ busy: false });
@@ -21,10 +24,13 @@ export function useAttempt(): Attempt {
     setState({ busy: true });
     work().then(
       () => setState({ busy: false }),
-      (error: unknown) => setState({ busy: false, problem: problemOf(error) }),
+      (error: unknown) => {
+        setState({ busy: false, problem: problemOf(error) });
+        if (problemOf(error).code === unanswered) setLost((n) => n + 1);
+      },
     );
   };
-  return { busy: state.busy, problem: outdated ? undefined : state.problem, run };
+  return { busy: state.busy, problem: outdated ? undefined : state.problem, lost, run };
 }
 
 /** Loads once for each `subject`, and again when the daemon is back after it gave no answer. Nothing of an earlier subject is kept. */

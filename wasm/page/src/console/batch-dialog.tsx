@@ -53,7 +53,8 @@ export function BatchDialog({ action, flows, refresh, onClose }: Props) {
   const [confirmed, setConfirmed] = useState<{ plan?: BatchItem[]; typed: string }>({ typed: "" });
   const [results, setResults] = useState<BatchItem[]>();
   const running = useAttempt();
-  const request = useMemo(() => ({ action, flows, ...ticks }), [action, flows, ticks]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a run whose answer is lost may have done some of the plan
+  const request = useMemo(() => ({ action, flows, ...ticks }), [action, flows, ticks, running.lost]);
   const { value: plan, problem } = useLoaded(() => api.planBatch(request), request);
   const planAgain = () => {
     setResults(undefined);
@@ -95,7 +96,10 @@ export function BatchDialog({ action, flows, refresh, onClose }: Props) {
       submit={{ label: `${verb} (${due.length})`, danger: action === "ack", obstacle, run }}
       onClose={onClose}
     >
-      {running.busy && <RunningJobs />}
+      {(running.busy || running.lost > 0) && <RunningJobs />}
+      {running.lost > 0 && plan && !running.busy && (
+        <Notice tone="warning" title="The answer was lost. This is a new plan, of what is left to do" />
+      )}
       <fieldset class="stack" disabled={running.busy}>
         <Notice tone={action === "ack" ? "warning" : "info"} title={effect} />
         {action === "restore" && (

@@ -63,7 +63,7 @@ interface Props {
 
 /** Asks for what a change needs, shows its plan, and applies that very plan once it is confirmed. */
 export function ChangeDialog({ target, wish, detail, log, refresh, onMade, onClose }: Props) {
-  const { api } = useSession();
+  const { api, online } = useSession();
   const [request, setRequest] = useState(wish.request);
   const [phase, setPhase] = useState<"form" | "plan" | "confirm">(wish.ask ? "form" : "plan");
   const [ticks, setTicks] = useState<Ticks>({});
@@ -77,9 +77,10 @@ export function ChangeDialog({ target, wish, detail, log, refresh, onMade, onClo
   const { guard, flow } = detail;
 
   // If the answer was lost, the log tells.
-  const logged = applying.busy
-    ? undefined
-    : log.find((change) => sent && change.plan_id === sent.id && /done|raced/.test(change.outcome));
+  const logged =
+    applying.busy || !applying.lost
+      ? undefined
+      : log.find((change) => sent && change.plan_id === sent.id && /done|raced/.test(change.outcome));
   // biome-ignore lint/correctness/useExhaustiveDependencies: once for the change that was found
   useEffect(() => {
     if (logged && sent) void onMade({ id: logged.id, standard_backup: logged.standard_backup, plan: sent });
@@ -168,7 +169,12 @@ export function ChangeDialog({ target, wish, detail, log, refresh, onMade, onClo
           <ChangeForm request={request} entries={detail.entries} onChange={(change) => revise(change, "form")} />
         )}
         {!asking && !plan && !problem && <p class="blank">Planning…</p>}
-        {applying.busy && <RunningJobs flow={flow} />}
+        {(applying.busy || applying.lost > 0) && <RunningJobs flow={flow} />}
+        {applying.lost > 0 && online && !applying.busy && !problem && (
+          <Notice tone="warning" title="The answer was lost, and the log does not show this change as made">
+            <p>It is safe to try again. If you asked to stop the connector, see whether it is running.</p>
+          </Notice>
+        )}
         {shown && (
           <fieldset class="stack" disabled={applying.busy}>
             <Notice tone={action === "reset" ? "error" : "info"} title={shown.consequence}>

@@ -44,7 +44,7 @@ export function cleaned(request: PlanRequest): PlanRequest {
 
 export function formObstacle(request: PlanRequest): string | undefined {
   const blank = request.action !== "seed" && ways.some((member) => member in request && !cleaned(request)[member]);
-  return blank ? ("upload" in request ? "Choose a file." : "Say where to go.") : undefined;
+  return blank ? ("upload" in request ? "Choose a file." : "Fill in the first field.") : undefined;
 }
 
 /** How a request names an entry. Its number can shift, so that is only for a key that cannot travel as text. */

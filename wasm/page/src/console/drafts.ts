@@ -1,4 +1,5 @@
 import type { Entry } from "../report.ts";
+import { useSession } from "./session.tsx";
 import { readStored, store, useStored } from "./stored.ts";
 import { type Target, targetPath } from "./target.ts";
 
@@ -28,7 +29,8 @@ const targetsWithDrafts = () => readStored<string[]>("unsaved", []);
 addEventListener("beforeunload", (event) => targetsWithDrafts().length > 0 && event.preventDefault());
 
 export function useDrafts(target: Target): Drafts {
-  const path = targetPath(target);
+  // Whoever signs in next on this tab must not be shown them.
+  const path = `/${useSession().caller?.name}${targetPath(target)}`;
   const [all, update] = useStored<Draft[]>(`drafts${path}`, []);
   const replace = (entry: Entry, ...replacement: Draft[]) =>
     update((drafts) => {

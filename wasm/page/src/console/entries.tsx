@@ -26,7 +26,9 @@ export function Entries({ detail, drafts, locked, onChange }: Props) {
   // A fence is told of above, with its Undo.
   const ofFile =
     detail.offset.found && !detail.interrupted
-      ? detail.findings.filter((finding) => !finding.entry && finding !== repairable)
+      ? detail.findings.filter(
+          (finding) => !finding.entry && finding !== repairable && !detail.break?.message.includes(finding.message),
+        )
       : [];
   return (
     <div class="stack">

@@ -83,10 +83,10 @@ function SignedIn({ token, hash, onSignOut }: Props) {
   // biome-ignore lint/correctness/useExhaustiveDependencies: the component is keyed by its token
   const api = useMemo(() => new Api(token, { onUnauthorized: () => onSignOut(true), onAnswer: setOnline }), []);
   const caller = usePolled(api.caller, 600_000, online).value;
-  const jobs = usePolled(api.jobs, 1500).value ?? [];
+  const { value: jobs = [], refresh: refreshJobs } = usePolled(api.jobs, 1500);
   const route = parseRoute(hash);
   return (
-    <SessionContext.Provider value={{ api, caller, online, jobs }}>
+    <SessionContext.Provider value={{ api, caller, online, jobs, refreshJobs }}>
       <TopBar route={route} onSignOut={() => onSignOut(false)} />
       {caller && <View key={hash} route={route} />}
       {!online && (

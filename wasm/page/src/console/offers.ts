@@ -40,6 +40,7 @@ export function offersOf(operations: Operations, detail: Detail | undefined, log
   return (step: Step): Offer | undefined => {
     const { action } = step;
     const members = membersOf(step);
+    if (action === "edit" && !members.to && !members.trim_history) return showPart(operations, "State");
     switch (action) {
       case "edit":
       case "restore":

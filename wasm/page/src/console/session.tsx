@@ -9,6 +9,7 @@ export interface Session {
   /** False while the daemon does not answer. */
   online: boolean;
   jobs: Job[];
+  refreshJobs?: () => Promise<void>;
 }
 
 export const SessionContext = createContext<Session>({ api: new Api(""), online: true, jobs: [] });

@@ -15,12 +15,12 @@ export const labels = {
   "edit to=latest": "Move to latest",
   "edit to=next": "Skip the next transaction",
   "edit trim_history": "Trim the history",
-  "edit rebase_history": "Rebase the history",
+
   "check next": "Next transactions",
   "check print_query": "Ask a DBA",
   "adopt none": "Begin a new chain",
   "list timeline": "Show the timeline",
-  edit: "Move",
+  edit: "Go to the editor",
   restore: "Restore",
   reset: "Reset",
   rename: "Rename",
@@ -108,7 +108,12 @@ export function Prose({ text, steps = [] }: { text: string; steps?: Step[] | und
         if (i % 2 === 0) {
           const lead =
             i + 1 < parts.length ? part.replace(/\brun( again)?: $/, "use ").replace(/\badd $/, "use ") : part;
-          return visible(withTimes(lead.replace(/\b(with|by|from|after|see|use): $/, "$1 ")));
+          // An upload is known by the name that it was sent under.
+          return visible(
+            withTimes(
+              lead.replace(/\/\S*\/uploads\/[a-z2-7]{26}\//g, "").replace(/\b(with|by|from|after|see|use): $/, "$1 "),
+            ),
+          );
         }
         const label = labelOf(named.find((step) => step.text === part) ?? { options: [part.slice(1, -1)] });
         return label ? <b key={part}>{label}</b> : visible(part);

@@ -20,7 +20,7 @@ export interface TargetData {
 
 /** All that the page of one target shows. */
 export function useTargetData(target: Target): TargetData {
-  const { api, jobs } = useSession();
+  const { api, jobs, refreshJobs } = useSession();
   const state = usePolled(() => api.detail(target), 2000);
   const { flow, owner, guard, break: open, interrupted, entries } = state.value ?? {};
   // The rest is slower to ask for, so it is asked at once only when something has happened.
@@ -49,6 +49,9 @@ export function useTargetData(target: Target): TargetData {
       connector: `${guard?.state}`,
       problems: `${status.value?.problems.map(({ code }) => code)}`,
     },
-    refresh: () => Promise.all(all.map((polled) => polled.refresh())),
+    refresh: async () => {
+      await refreshJobs?.();
+      await Promise.all(all.map((polled) => polled.refresh()));
+    },
   };
 }

@@ -50,7 +50,9 @@ export function TimelinePanel({ timeline, backups, changes, onChoose }: Props) {
   const { earlier, points = [] } = timeline.value ?? {};
   const value = timeline.value && { ...timeline.value, points: earlier ? [earlier, ...points] : points };
   const keys = [...new Set(value?.points.flatMap(({ entries }) => entries?.map(({ key }) => key ?? "") ?? []))];
-  const entryKey = keys.includes(wanted) ? wanted : (keys[0] ?? "");
+  const entryKey = keys.includes(wanted)
+    ? wanted
+    : (value?.points.findLast(({ entries }) => entries?.length)?.entries?.[0]?.key ?? "");
   return (
     <section class="panel timeline" aria-label="Timeline" tabIndex={-1}>
       <div class="panel-head">

@@ -31,7 +31,7 @@ export function Troubles({ target, detail, status, said }: Props) {
         </section>
       )}
       {status?.problems
-        .filter(({ code, message }) => !/^(break|interrupted|awaiting-first-start)$/.test(code) && !told.has(message))
+        .filter(({ code, message }) => !/^(break|interrupted)$/.test(code) && !told.has(message))
         .map((problem) => (
           <ProblemNotice key={problem.code + problem.message} problem={problem} />
         ))}
