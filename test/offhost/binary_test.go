@@ -105,6 +105,7 @@ func TestBinary(t *testing.T) {
 		"a new host restores from either": restoresOnNewHost,
 		"each is pruned by itself":        prunesEach,
 		"a wrong host key":                refusesWrongHostKey,
+		"a moved offset costs little":     costsLittleTraffic,
 		"secrets stay secret":             keepsSecrets,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, shared.anew(t)) })

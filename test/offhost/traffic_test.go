@@ -1,0 +1,121 @@
+//go:build e2e
+
+package offhost
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cdckeep/cdckeep/internal/flow/flowtest"
+	"github.com/cdckeep/cdckeep/test/harness"
+)
+
+// A meter counts the bytes to and from a server, as they are on the wire.
+type meter struct {
+	address        string
+	sent, received atomic.Int64
+}
+
+type counter struct{ *atomic.Int64 }
+
+func (c counter) Write(p []byte) (int, error) {
+	c.Add(int64(len(p)))
+	return len(p), nil
+}
+
+func meterBefore(t *testing.T, server string) *meter {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	m := &meter{address: listener.Addr().String()}
+	relay := func(to, from net.Conn, count *atomic.Int64) {
+		defer to.Close()
+		_, _ = io.Copy(to, io.TeeReader(from, counter{count}))
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			if upstream, err := new(net.Dialer).DialContext(t.Context(), "tcp", server); err == nil {
+				go relay(upstream, client, &m.sent)
+				go relay(client, upstream, &m.received)
+			}
+		}
+	}()
+	return m
+}
+
+func (m *meter) during(do func()) (sent, received int64) {
+	sent, received = m.sent.Load(), m.received.Load()
+	do()
+	return m.sent.Load() - sent, m.received.Load() - received
+}
+
+// largeHistory packs to about 8 MB, as a real one of 100 MB does.
+func largeHistory(t *testing.T) string {
+	var history []byte
+	noise := make([]byte, 8000)
+	for range 1000 {
+		_, _ = rand.Read(noise)
+		history = append(history, flowtest.Record(4, "CREATE TABLE t (id INT) COMMENT '"+base64.StdEncoding.EncodeToString(noise)+"'")...)
+	}
+	path := filepath.Join(t.TempDir(), "history.dat")
+	harness.WriteFile(t, path, history)
+	return path
+}
+
+func costsLittleTraffic(t *testing.T, s *site) {
+	history := largeHistory(t)
+	for destination, server := range map[string]string{"bucket": strings.TrimPrefix(s.minio.Endpoint, "http://"), "vault": s.ssh.Address} {
+		m := meterBefore(t, server)
+		config := strings.ReplaceAll(s.config(destination), server, m.address) + fmt.Sprintf("history = %q\nguard = { command = [\"sh\", \"-c\", \"exit 3\"] }\n", history)
+		keep := harness.NewCdckeep(t, config)
+		backUpAt := func(pos int) (sent, received int64) {
+			harness.WriteFile(t, s.offset, flowtest.Offset(pos))
+			return m.during(func() { keep.Must("backup") })
+		}
+		zip, received := backUpAt(100)
+		require.Greater(t, zip, int64(8e6))
+		assert.Less(t, received, zip/20, "the first backup is not fetched back from %s", destination)
+
+		sent, received := backUpAt(200)
+		t.Logf("%s, only the offset moved: %d bytes sent and %d received, of a zip of about %d", destination, sent, received, zip)
+		if destination == "bucket" {
+			assert.Less(t, sent+received, zip/20)
+			keep.Must("verify")
+			// What the service copies is checked, so damage to the earlier zip is not handed on.
+			damageNewest(t, s, keep)
+			sent, _ = backUpAt(300)
+			assert.Greater(t, sent, zip*9/10)
+		} else {
+			assert.Less(t, sent+received, zip*21/20)
+		}
+
+		want := harness.ReadFile(t, history)
+		require.NoError(t, os.Remove(history))
+		keep.Must("restore", "orders", "--last-good", "--yes")
+		require.Equal(t, want, harness.ReadFile(t, history))
+	}
+}
+
+func damageNewest(t *testing.T, s *site, keep *harness.Cdckeep) {
+	key := strings.TrimPrefix(s.vault, "/") + "/orders/" + keep.Backups("orders", "automatic")[0].Name
+	object, err := s.minio.Client.GetObject(t.Context(), s.minio.Bucket, key, minio.GetObjectOptions{})
+	require.NoError(t, err)
+	zip, err := io.ReadAll(object)
+	require.NoError(t, err)
+	zip[1<<20] ^= 1
+	_, err = s.minio.Client.PutObject(t.Context(), s.minio.Bucket, key, bytes.NewReader(zip), int64(len(zip)), minio.PutObjectOptions{})
+	require.NoError(t, err)
+}
