@@ -104,13 +104,18 @@ func (r Record) summarizeTableChanges() string {
 // position, by the rule that history recovery is meant to use. It is false
 // where that cannot be told, and for the records of the initial snapshot,
 // without which no table is known, and for the mark of a compaction.
-func (r Record) After(e Entry) bool {
-	fields := r.Position.fields
-	if r.Position.connector == nil || r.compacted || meansInitial(fields.get("snapshot").text()) || r.Source != e.Partition() {
-		return false
+func (r Record) After(e Entry) bool { return e.Precedes()(r) }
+
+// Precedes returns [Record.After] of this entry, for asking of many records. It parses the entry once.
+func (e Entry) Precedes() func(Record) bool {
+	partition, offset := e.Partition(), e.Position()
+	return func(r Record) bool {
+		fields := r.Position.fields
+		if r.Position.connector == nil || r.compacted || meansInitial(fields.get("snapshot").text()) || r.Source != partition {
+			return false
+		}
+		return offset.connector != nil && offset.connector.recordedAfter != nil && offset.connector.recordedAfter(fields, offset.fields)
 	}
-	offset := e.Position()
-	return offset.connector != nil && offset.connector.recordedAfter != nil && offset.connector.recordedAfter(fields, offset.fields)
 }
 
 // AppliesTo reports whether the history recovery of a connector that starts from e would apply

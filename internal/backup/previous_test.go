@@ -32,7 +32,7 @@ func deflatedHistory(t *testing.T, result backup.Result) (offset int64, deflated
 	archive, err := zip.OpenReader(result.Locations[0])
 	require.NoError(t, err)
 	defer archive.Close()
-	member := archive.File[1]
+	member := archive.File[0]
 	offset, err = member.DataOffset()
 	require.NoError(t, err)
 	raw, err := member.OpenRaw()

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -25,10 +26,11 @@ type DDL struct {
 
 // A historyCount is how the history that a change leaves stands to one new position.
 type historyCount struct {
-	change     *EntryChange
-	later      int
-	firstLater DDL
-	collected  map[[sha256.Size]byte]bool
+	change             *EntryChange
+	afterNew, afterOld func(validate.Record) bool
+	later              int
+	firstLater         DDL
+	collected          map[[sha256.Size]byte]bool
 }
 
 // readHistories finds the DDL between the old and new positions, and what would mislead the connector.
@@ -36,7 +38,7 @@ func (p *Plan) readHistories(ctx context.Context) {
 	var counts []*historyCount
 	for i, change := range p.Entries {
 		if change.After != nil && change.After.Position().NeedsHistory() && (change.Effect != Keep && change.Effect != Rekey || p.Action == ActionRestore) {
-			counts = append(counts, &historyCount{change: &p.Entries[i], collected: map[[sha256.Size]byte]bool{}})
+			counts = append(counts, &historyCount{change: &p.Entries[i], afterNew: change.After.Precedes(), afterOld: cmp.Or(change.Before, &validate.Entry{}).Precedes(), collected: map[[sha256.Size]byte]bool{}})
 		}
 	}
 	if len(counts) == 0 || p.rebased {
@@ -87,7 +89,7 @@ func (p *Plan) readHistory(ctx context.Context, store flow.Store, counts []*hist
 	_ = dropped.eachRecord(ctx, func(record validate.Record) error {
 		for _, t := range counts {
 			if t.rewinds() {
-				t.collect(record, record.After(*t.change.After))
+				t.collect(record, t.afterNew(record))
 			}
 		}
 		return nil
@@ -100,7 +102,7 @@ func (t *historyCount) rewinds() bool {
 
 // count reports whether the record is after the new position.
 func (t *historyCount) count(record validate.Record) (later bool) {
-	if later = record.After(*t.change.After); later {
+	if later = t.afterNew(record); later {
 		if t.later++; t.later == 1 {
 			t.firstLater = ddlOf(record)
 		}
@@ -111,7 +113,7 @@ func (t *historyCount) count(record validate.Record) (later bool) {
 // collect keeps a record that lies between the old position and the new.
 func (t *historyCount) collect(record validate.Record, afterNew bool) {
 	c := t.change
-	if c.Before == nil || record.After(*c.Before) == afterNew {
+	if c.Before == nil || t.afterOld(record) == afterNew {
 		return
 	}
 	// A replayed log records its statements again.

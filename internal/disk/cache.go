@@ -10,14 +10,14 @@ import (
 )
 
 const (
-	pageSize = 4096
+	inPlaceSize = 128 << 10
 	// A rewrite takes microseconds, so a cache that stays torn for this long is lost.
 	cacheReads = 5
 	cachePause = 2 * time.Millisecond
 )
 
 // SaveCache stores a value that can be rebuilt and changes often, without syncing it: a line of JSON,
-// then a line with its checksum. One that fits a page is rewritten in place, which costs far less
+// then a line with its checksum. Unless it is large, it is rewritten in place, which costs far less
 // than a new file. The checksum tells of a write in progress, or of one that a power cut ended.
 func SaveCache(path string, value any) error {
 	line, err := json.Marshal(value)
@@ -25,7 +25,7 @@ func SaveCache(path string, value any) error {
 		return err
 	}
 	content := append(append(line, '\n'), checksumLine(line)...)
-	if len(content) > pageSize {
+	if len(content) > inPlaceSize {
 		return Replace(path, content)
 	}
 	file, err := OpenPrivate(path, 0)
@@ -34,7 +34,7 @@ func SaveCache(path string, value any) error {
 	}
 	defer file.Close()
 	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil || size > pageSize {
+	if err != nil || size > inPlaceSize {
 		return Replace(path, content)
 	}
 	_, err = file.WriteAt(append(content, bytes.Repeat([]byte{' '}, max(0, int(size)-len(content)))...), 0)

@@ -18,14 +18,14 @@ func TestACacheHoldsWhatWasLastSaved(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new folder", "cache.json")
 	var loaded string
 	require.False(t, disk.LoadCache(path, &loaded))
-	for _, size := range []int{10, 3000, 5, 9000, 0, 10} {
+	for _, size := range []int{10, 3000, 5, 9000, 0, 200_000, 10} {
 		saved := strings.Repeat("x", size)
 		require.NoError(t, disk.SaveCache(path, saved))
 		require.True(t, disk.LoadCache(path, &loaded))
 		require.Equal(t, saved, loaded)
 		info, err := os.Stat(path)
 		require.NoError(t, err)
-		require.Less(t, info.Size(), int64(max(size+20, 4096)))
+		require.Less(t, info.Size(), int64(max(size+20, 128<<10)))
 		require.Equal(t, os.FileMode(0o600), info.Mode())
 	}
 }
