@@ -58,6 +58,9 @@ type NamedDestination struct {
 type Sibling struct {
 	Flow, Host, Offset string
 	Keys               []string
+	// Backup is its name. If its encryption key is missing or wrong, only that and Flow are known, and KeyProblem is set.
+	Backup     string
+	KeyProblem error
 }
 
 // An Object is one stored file.
