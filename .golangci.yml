@@ -134,6 +134,7 @@ linters:
             - github.com/cdckeep/cdckeep/internal/source$
             - github.com/cdckeep/cdckeep/internal/store$
             - github.com/cdckeep/cdckeep/internal/disk
+            - github.com/cdckeep/cdckeep/internal/keyring
             - github.com/cdckeep/cdckeep/internal/mount
             - github.com/cdckeep/cdckeep/internal/problem
             - github.com/cdckeep/cdckeep/internal/statedir
@@ -196,6 +197,7 @@ linters:
             - github.com/cdckeep/cdckeep/internal/driver
             - github.com/cdckeep/cdckeep/internal/flow$
             - github.com/cdckeep/cdckeep/internal/disk
+            - github.com/cdckeep/cdckeep/internal/keyring
             - github.com/cdckeep/cdckeep/internal/problem
             - github.com/cdckeep/cdckeep/internal/statedir
             - github.com/cdckeep/cdckeep/internal/tlsfiles

@@ -17,12 +17,13 @@ const localDestination = "local"
 
 // Destination is a place for automatic backups.
 type Destination struct {
-	Name   string
-	URL    string  // an absolute directory or a URL with no secret, without the flow's own folder
-	S3     *S3     // set for an s3:// URL
-	SFTP   *SFTP   // set for an sftp:// URL
-	Access *Access // set for any URL
-	Mount  string  // a directory is unusable unless this is a mount point; empty when not stated
+	Name    string
+	URL     string   // an absolute directory or a URL with no secret, without the flow's own folder
+	S3      *S3      // set for an s3:// URL
+	SFTP    *SFTP    // set for an sftp:// URL
+	Access  *Access  // set for any URL
+	Mount   string   // a directory is unusable unless this is a mount point; empty when not stated
+	Encrypt *Encrypt // nil unless what is stored there is encrypted
 }
 
 func destinationSchemes() scheme.List { return withDrivers(scheme.Destinations, s3Scheme, sftpScheme) }
@@ -61,9 +62,12 @@ func (l *loader) checkDestination(table *node) {
 		}
 	}
 	for _, n := range table.children {
-		if n.name == mountKey {
+		switch {
+		case n.name == mountKey:
 			l.checkDestinationMount(n, len(kind.Names) > 0)
-		} else if n != url {
+		case n.name == encryptKey:
+			l.checkEncrypt(n)
+		case n != url:
 			l.checkRemoteKey(n, kind)
 		}
 	}
@@ -92,7 +96,7 @@ func (l *loader) checkRemoteKey(n *node, s scheme.Scheme) {
 			return
 		}
 	}
-	l.fail(n, "unknown key", l.unknownKeyHint(n, append([]string{"url", mountKey}, slices.Sorted(maps.Keys(s.Keys))...)))
+	l.fail(n, "unknown key", l.unknownKeyHint(n, append([]string{"url", mountKey, encryptKey}, slices.Sorted(maps.Keys(s.Keys))...)))
 }
 
 func (l *loader) readDestinations(s *settings, n *node) {
@@ -134,7 +138,7 @@ func (l *loader) resolveDestinations(names []*node, sc scope) []Destination {
 
 // destination has no URL after a problem.
 func (l *loader) destination(url *node, tokens layout.Tokens) Destination {
-	d := Destination{Name: url.parent.name}
+	d := Destination{Name: url.parent.name, Encrypt: l.encrypt(url.parent.get(encryptKey), tokens)}
 	kind, remote := destinationSchemeOf(url.text)
 	if !remote {
 		d.URL = l.besideConfig(l.path(url, tokens))

@@ -139,7 +139,11 @@ func (e environment) place(variable string) *node {
 	}
 	if rest, ok := strings.CutPrefix(key, "destinations_"); ok {
 		if name, key, _ := strings.Cut(rest, "_"); name != "" && slices.Contains(destinationKeys(), key) {
-			return e.root.child("destinations", "").child(name, variableOf("destinations", name, "*")).child(key, variable)
+			table := e.root.child("destinations", "").child(name, variableOf("destinations", name, "*"))
+			if inner, ok := strings.CutPrefix(key, encryptKey+"_"); ok {
+				table, key = table.child(encryptKey, variableOf("destinations", name, encryptKey, "*")), inner
+			}
+			return table.child(key, variable)
 		}
 	}
 	for table, known := range e.tables {
@@ -152,6 +156,9 @@ func (e environment) place(variable string) *node {
 
 func destinationKeys() []string {
 	keys := []string{"url", mountKey}
+	for _, key := range encryptKeys {
+		keys = append(keys, encryptKey+"_"+key)
+	}
 	for _, s := range destinationSchemes() {
 		keys = append(keys, namesOf(s.Keys)...)
 	}
@@ -185,6 +192,9 @@ func (e environment) fill(n *node, value string) {
 }
 
 func (e environment) holdsSecret(n *node) bool {
+	if n.parent.name == encryptKey && n.parent.within(e.root.get("destinations")) && (n.name == identityKey || n.name == oldIdentityKey) {
+		return true
+	}
 	isDestination := n.parent.parent != nil && n.parent.parent == e.root.get("destinations")
 	schemes := storeSchemes()
 	if isDestination {

@@ -37,7 +37,10 @@ func (l *loader) unknownKeyHint(value *node, known []string) string {
 
 // keyTables says where each key belongs, for one that is written in the wrong table.
 func keyTables(flowKeys keys[settings]) map[string]string {
-	homes := map[string]string{"url": "in a [destinations.NAME] table"}
+	homes := map[string]string{"url": "in a [destinations.NAME] table", encryptKey: "in a [destinations.NAME] table"}
+	for _, name := range encryptKeys {
+		homes[name] = "in a destination's encrypt = { ... }"
+	}
 	for name := range controlKeys {
 		homes[name] = "in control = { ... }"
 	}

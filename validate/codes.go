@@ -7,6 +7,7 @@ const (
 	codeEmpty        = "empty"
 	codeZeroFilled   = "zero-filled"
 	codeUnrecognized = "unrecognized"
+	codeEncrypted    = "encrypted"
 	codeLimit        = "limit-exceeded"
 	codeMoreFindings = "more-findings"
 

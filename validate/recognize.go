@@ -102,6 +102,10 @@ const (
 )
 
 func otherFormat(head []byte) (f Finding, found bool) {
+	if bytes.HasPrefix(head, []byte("age-encryption.org/")) || bytes.HasPrefix(head, []byte("-----BEGIN AGE ENCRYPTED")) {
+		return failure(codeEncrypted, "the file is encrypted with age, so nothing in it can be checked without its key",
+			"decrypt it with age -d -i KEY_FILE -o backup.zip FILE, and check that"), true
+	}
 	for _, format := range otherFormats {
 		if bytes.HasPrefix(head[min(format.at, len(head)):], []byte(format.signature)) {
 			return failure(codeUnrecognized, "the file is "+format.is, format.hint), true

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cdckeep/cdckeep/config"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/wire"
 	"github.com/cdckeep/cdckeep/internal/words"
 )
@@ -29,6 +30,7 @@ type flowReport struct {
 	Mount        string      `json:"mount,omitempty"`
 	Destinations []string    `json:"destinations"`
 	BackupMounts []string    `json:"destination_mounts,omitempty"`
+	Encrypted    []string    `json:"encrypted_destinations,omitempty"`
 	StandardDir  string      `json:"standard_dir"`
 	Schedule     string      `json:"schedule"`
 	Timezone     string      `json:"timezone"`
@@ -61,6 +63,11 @@ func (a *app) configCommand() *cobra.Command {
 			for i, f := range fleet.Flows {
 				report.Flows = append(report.Flows, reportFlow(loaded.Flows[i], f, time.Now()))
 			}
+			for _, source := range wire.Keys(loaded) { // only a warning, since the service may have a key that this user lacks
+				if failure := problem.From(source.Load().Err()); failure != nil {
+					report.Warnings = append(report.Warnings, failure.Message+"; "+failure.Next)
+				}
+			}
 			if !a.json {
 				a.printConfig(report)
 			}
@@ -83,7 +90,10 @@ func reportFlow(c config.Flow, f *flow.Flow, now time.Time) flowReport {
 	for _, destination := range f.Destinations {
 		report.Destinations = append(report.Destinations, destination.Location(""))
 	}
-	for _, destination := range c.Destinations {
+	for i, destination := range c.Destinations {
+		if destination.Encrypt != nil {
+			report.Encrypted = append(report.Encrypted, report.Destinations[i])
+		}
 		if destination.Mount != "" {
 			report.BackupMounts = append(report.BackupMounts, destination.Mount)
 		}
@@ -105,6 +115,7 @@ func (a *app) printConfig(report configReport) {
 			t.facts("mount", f.Mount)
 		}
 		t.facts("automatic backups", f.Destinations...)
+		t.facts("encrypted", f.Encrypted...)
 		t.facts("backup mounts", f.BackupMounts...)
 		t.facts("standard backups", f.StandardDir)
 		t.facts("sample name", f.SampleName)

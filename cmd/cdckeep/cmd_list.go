@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,7 +56,9 @@ func (a *app) printBackups(name string, copies []backup.Copy) {
 	t.row("NAME", "KIND", "CREATED", "SIZE", "STATE", "HISTORY", "ENTRIES", "WHERE", "POSITION")
 	for len(copies) > 0 {
 		b := copies[0]
-		alike := slices.IndexFunc(copies, func(c backup.Copy) bool { return c.Name != b.Name || c.Summary != b.Summary || c.Pinned != b.Pinned })
+		alike := slices.IndexFunc(copies, func(c backup.Copy) bool {
+			return path.Base(c.Location) != path.Base(b.Location) || c.Summary != b.Summary || c.Pinned != b.Pinned
+		})
 		if alike < 0 {
 			alike = len(copies)
 		}
@@ -69,7 +72,7 @@ func (a *app) printBackups(name string, copies []backup.Copy) {
 		} else if b.Archived {
 			about = b.Position
 		}
-		t.row(b.Name, b.Kind, formatTime(b.Created), words.Size(b.Size), backupState(b), history, entries, strings.Join(places, ","), about)
+		t.row(path.Base(b.Location), b.Kind, formatTime(b.Created), words.Size(b.Size), backupState(b), history, entries, strings.Join(places, ","), about)
 		copies = copies[alike:]
 	}
 	t.print()
@@ -80,6 +83,8 @@ func backupState(b backup.Copy) string {
 	switch {
 	case b.Archived:
 		words[0] = "archived"
+	case b.NeedsKey():
+		words[0] = "NEEDS KEY"
 	case b.Unread != nil:
 		words[0] = "UNREADABLE"
 	case !b.Valid:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cdckeep/cdckeep/internal/change"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/service"
 )
 
@@ -36,6 +37,7 @@ only those with a break or a lost state are restored.`,
 	entryFlag(command, &request, "restore only the backup's entry `N` (or connector name; of a dump, all its partitions), and leave the others alone")
 	flags.BoolVar(&request.TrimHistory, "trim-history", false, trimHelp)
 
+	identity := identityFlag(command)
 	a.onTarget(command, 0, 1, func(f *flow.Flow, args []string) (err error) {
 		if len(args) == 1 {
 			request.Backup = args[0]
@@ -44,6 +46,12 @@ only those with a break or a lost state are restored.`,
 			if request.File, err = filepath.Abs(request.File); err != nil {
 				return err
 			}
+		}
+		if *identity != "" && request.File == "" {
+			return problem.Misuse("usage", "--identity goes only with --from").Then("for the backups of a destination, set its encrypt in the config")
+		}
+		if request.Keys, err = readIdentity(command.Context(), *identity); err != nil {
+			return err
 		}
 		return a.runChange(command.Context(), f, shared, request)
 	})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -9,13 +10,17 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cdckeep/cdckeep/internal/disk"
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
+	"github.com/cdckeep/cdckeep/internal/wire"
 	"github.com/cdckeep/cdckeep/internal/words"
 	"github.com/cdckeep/cdckeep/internal/work"
 	"github.com/cdckeep/cdckeep/validate"
@@ -25,6 +30,8 @@ const (
 	// pipeMemory is how much of a piped zip is held in memory before it goes to a scratch file.
 	pipeMemory    = 4 << 20
 	writerTimeout = 2 * time.Second
+	ageHeadSize   = 32
+	maxPipedAge = 18 << 30 // above the largest zip that is checked
 )
 
 var (
@@ -33,14 +40,16 @@ var (
 )
 
 func (a *app) validateCommand() *cobra.Command {
-	return &cobra.Command{
+	var identity *string
+	command := &cobra.Command{
 		Use:   "validate FILE...",
 		Short: "Check offset files, histories, backups, position JSON and topic dumps",
 		Long: `Recognise each file by its content, and show what it holds and what is wrong
 with it. One offset file is also judged with the histories that are named beside
 it. A dump is Kafka Connect's offsets topic, as kcat or kafka-console-consumer
-prints it with keys. "-" is standard input. It needs no config. Exits 1 if any
-is invalid.`,
+prints it with keys. "-" is standard input. It needs no config, but looks there
+for the key of an encrypted backup unless --identity names one. Exits 1 if any
+is invalid, or cannot be read.`,
 		Example: "  cdckeep validate offsets.dat history.dat\n  echo '{\"lsn\":42}' | cdckeep validate -",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
@@ -50,10 +59,14 @@ is invalid.`,
 				}
 			}
 			ctx := command.Context()
+			given, err := readIdentity(ctx, *identity)
+			if err != nil {
+				return err
+			}
+			keys := sync.OnceValue(func() keyring.Keys { return a.keysFor(given) })
 			reports := make([]validate.Report, len(paths))
 			for i, path := range paths {
-				var err error
-				if reports[i], err = a.validateFile(ctx, path); err != nil {
+				if reports[i], err = a.validateFile(ctx, path, keys); err != nil {
 					reports[i] = unreadableReport(path, err)
 				}
 				if cause := context.Cause(ctx); cause != nil {
@@ -75,6 +88,21 @@ is invalid.`,
 			return outcome
 		},
 	}
+	identity = identityFlag(command)
+	return command
+}
+
+// keysFor returns the keys that were given, or else those of the config.
+func (a *app) keysFor(given []*keyring.Source) keyring.Keys {
+	if given != nil {
+		return keyring.Join(given...)
+	}
+	loaded, err := wire.Load(a.configPath)
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		return keyring.Join(&keyring.Source{Current: keyring.Identity{Missing: cause}})
+	}
+	return keyring.Join(wire.Keys(loaded)...)
 }
 
 // judgeTogether adds to the report on an offset what its histories show, if there is one offset and they can be read again.
@@ -91,7 +119,7 @@ func judgeTogether(reports []validate.Report) {
 				return
 			}
 			defer file.Close()
-			if histories = append(histories, file); !report.Valid {
+			if histories = append(histories, file); !report.Valid || keyring.IsEncrypted(file) {
 				return
 			}
 		default:
@@ -104,7 +132,7 @@ func judgeTogether(reports []validate.Report) {
 }
 
 // validateFile waits for a slow pipe, but not beyond a signal.
-func (a *app) validateFile(ctx context.Context, path string) (validate.Report, error) {
+func (a *app) validateFile(ctx context.Context, path string, keys func() keyring.Keys) (validate.Report, error) {
 	file := a.stdin
 	if path != "-" {
 		var err error
@@ -114,11 +142,23 @@ func (a *app) validateFile(ctx context.Context, path string) (validate.Report, e
 		defer file.Close()
 	}
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		return validate.File(path, work.ReaderAt(ctx, file), info.Size()), nil
+		return validateStored(path, work.ReaderAt(ctx, file), info.Size(), keys)
 	}
 	return work.Call(ctx, path, math.MaxInt64, func(ctx context.Context) (validate.Report, error) {
-		return validateStream(ctx, path, file), nil
+		return validateStream(ctx, path, file, keys)
 	})
+}
+
+// validateStored checks what an encrypted file holds, and any other file as it is.
+func validateStored(path string, file io.ReaderAt, size int64, keys func() keyring.Keys) (validate.Report, error) {
+	if !keyring.IsEncrypted(file) {
+		return validate.File(path, file, size), nil
+	}
+	plain, err := keys().Decrypt(path, file, size)
+	if err != nil {
+		return validate.Report{}, err
+	}
+	return validate.File(path, plain, plain.Size()), nil
 }
 
 // openInput gives up on a named pipe that has no writer, for which open would wait forever.
@@ -136,10 +176,10 @@ func openInput(ctx context.Context, path string) (*os.File, error) {
 	return file, err
 }
 
-func validateStream(ctx context.Context, path string, stream io.Reader) validate.Report {
+func validateStream(ctx context.Context, path string, stream io.Reader, keys func() keyring.Keys) (validate.Report, error) {
 	var scratch *os.File
 	defer func() { _ = scratch.Close() }() // nil unless a large zip came
-	return validate.Stream(path, work.Reader(ctx, stream), func(zip io.Reader) (io.ReaderAt, int64, error) {
+	hold := func(zip io.Reader) (io.ReaderAt, int64, error) {
 		head, err := io.ReadAll(io.LimitReader(zip, pipeMemory))
 		if err != nil || len(head) < pipeMemory {
 			return bytes.NewReader(head), int64(len(head)), err
@@ -149,12 +189,26 @@ func validateStream(ctx context.Context, path string, stream io.Reader) validate
 		}
 		size, err := io.Copy(scratch, io.MultiReader(bytes.NewReader(head), zip))
 		return work.ReaderAt(ctx, scratch), size, err
-	})
+	}
+	buffered := bufio.NewReader(work.Reader(ctx, stream))
+	head, _ := buffered.Peek(ageHeadSize) // the next read meets any error
+	if !keyring.IsEncrypted(bytes.NewReader(head)) {
+		return validate.Stream(path, buffered, hold), nil
+	}
+	held, size, err := hold(io.LimitReader(buffered, maxPipedAge)) // so nothing decrypted goes to a disk
+	if err != nil {
+		return validate.Report{}, err
+	}
+	return validateStored(path, held, size, keys)
 }
 
 func unreadableReport(path string, err error) validate.Report {
 	finding := validate.Finding{Severity: validate.SeverityError, Code: "unreadable", Message: err.Error(), Hint: "name a file that you may read"}
-	switch {
+	switch failure := problem.From(err); {
+	case keyring.IsKeyProblem(failure):
+		finding.Code, finding.Hint = failure.Code, keyring.HintFile
+	case errors.Is(err, keyring.ErrDamaged):
+		finding.Code, finding.Hint = "zip-damaged", "use another copy, or another backup"
 	case errors.Is(err, fs.ErrNotExist):
 		finding.Hint = "check the path; Debezium takes a missing offset for a first start"
 	case errors.Is(err, errNoWriter):
@@ -171,6 +225,8 @@ func (a *app) printReport(r validate.Report) {
 		verdict = "INVALID"
 	}
 	switch {
+	case len(r.Findings) == 1 && keyring.IsKeyProblem(&problem.Error{Code: r.Findings[0].Code}):
+		verdict = "NEEDS KEY"
 	case r.Kind == validate.KindHistory:
 		verdict += " history, " + words.Count(r.Records, "record")
 	case r.Kind == validate.KindDump && r.Records > 0:

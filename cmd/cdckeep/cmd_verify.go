@@ -39,11 +39,13 @@ Archived backups cannot be read, and are only counted.`,
 }
 
 func (a *app) printVerified(name string, backups []backup.Copy) {
-	var read, intact, archived int
+	var read, intact, archived, encrypted int
 	for _, b := range backups {
 		switch {
 		case b.Archived:
 			archived++
+		case b.NeedsKey():
+			encrypted++
 		case b.Unread != nil:
 		case b.Corrupt():
 			read++
@@ -58,7 +60,10 @@ func (a *app) printVerified(name string, backups []backup.Copy) {
 	if archived > 0 {
 		parts = append(parts, fmt.Sprintf("%d archived and not read", archived))
 	}
-	if denied := len(backups) - read - archived; denied > 0 {
+	if encrypted > 0 {
+		parts = append(parts, fmt.Sprintf("%d not read for want of a key", encrypted))
+	}
+	if denied := len(backups) - read - archived - encrypted; denied > 0 {
 		parts = append(parts, fmt.Sprintf("%d unreadable", denied))
 	}
 	a.printf("%s: %s\n", name, strings.Join(parts, "; "))

@@ -35,6 +35,8 @@ func TestScripts(t *testing.T) {
 			"glob":   glob,
 			"await":  await,
 			"zip":    writeZip,
+			"agekey": writeAgeKey,
+			"cut":    cutFile,
 		},
 	})
 }

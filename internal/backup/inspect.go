@@ -13,6 +13,7 @@ import (
 
 	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/work"
 )
@@ -116,6 +117,9 @@ func (c *Catalog) fetchInfo(ctx context.Context, name string, inFull bool) (obje
 	defer blob.Close()
 	source := &errorRecorder{ReaderAt: blob}
 	known := readInfo(ctx, source, blob.Stat(), inFull)
+	if errors.Is(source.err, keyring.ErrDamaged) {
+		return known.withVerdict(nil, source.err), context.Cause(ctx)
+	}
 	return known, cmp.Or(source.err, context.Cause(ctx))
 }
 
@@ -158,7 +162,7 @@ func (r *errorRecorder) ReadAt(p []byte, offset int64) (int, error) {
 // unreadProblem explains a failure to read that concerns one object and says nothing of its bytes. It is nil for any other.
 func unreadProblem(err error) *problem.Error {
 	switch {
-	case errors.Is(err, flow.ErrArchived):
+	case errors.Is(err, flow.ErrArchived), keyring.IsKeyProblem(problem.From(err)):
 		return problem.From(err)
 	case errors.Is(err, fs.ErrPermission):
 		return problem.Fail("backup-unreadable", "cannot %w", err).Then("let this user or login read it")

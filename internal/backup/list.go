@@ -13,6 +13,7 @@ import (
 
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 )
 
@@ -61,8 +62,9 @@ func List(ctx context.Context, f *flow.Flow, depth Depth) Listing {
 
 // Find returns the copies of the backup with the given name or location, which may be of another chain.
 func (l Listing) Find(name string) ([]Copy, error) {
+	name = plainName(name)
 	for _, backups := range [][]Copy{l.Backups, l.Others} {
-		if copies := slices.DeleteFunc(slices.Clone(backups), func(b Copy) bool { return b.Name != name && b.Location != name }); len(copies) > 0 {
+		if copies := slices.DeleteFunc(slices.Clone(backups), func(b Copy) bool { return b.Name != name && plainName(b.Location) != name }); len(copies) > 0 {
 			return copies, nil
 		}
 	}
@@ -73,6 +75,9 @@ func (l Listing) Find(name string) ([]Copy, error) {
 	}
 	return nil, cmp.Or(cannotTell(name, l.Problems), l.explain(problem.Fail("backup-not-found", "%s is not among this flow's backups", name)))
 }
+
+// plainName is the same for a name or location whether or not that copy is encrypted.
+func plainName(name string) string { return strings.TrimSuffix(name, keyring.Suffix) }
 
 // CheckOwn refuses an automatic backup that another live host may have written, once the flow knows its own chain.
 func (l Listing) CheckOwn(b Copy) *problem.Error {
@@ -140,7 +145,8 @@ func (l Listing) ReadErrors(since, until time.Time) []*problem.Error {
 
 // searched reports whether the listing knows what there is at a location, be it nothing.
 func (l Listing) searched(location string) bool {
-	return !slices.ContainsFunc(l.failed, func(d flow.NamedDestination) bool { return d.Location(path.Base(location)) == location }) &&
+	plain := plainName(location)
+	return !slices.ContainsFunc(l.failed, func(d flow.NamedDestination) bool { return plainName(d.Location(path.Base(plain))) == plain }) &&
 		!slices.ContainsFunc(l.Backups, func(b Copy) bool { return b.Location == location && b.Unread != nil })
 }
 

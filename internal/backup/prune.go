@@ -119,8 +119,8 @@ func readLogLocked(ctx context.Context, f *flow.Flow) (audit.Log, error) {
 }
 
 func pruneCatalog(ctx context.Context, catalog *Catalog, kind string, p pruner, dryRun bool) ([]PruneDecision, error) {
-	if catalog.Err != nil {
-		return nil, catalog.Err
+	if err := cmp.Or(catalog.Err, catalog.checkNewestDecrypts()); err != nil {
+		return nil, err
 	}
 	decisions, err := decideVerified(ctx, catalog, kind, p)
 	if err == nil && !dryRun {

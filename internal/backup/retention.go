@@ -59,6 +59,8 @@ func (p pruner) exemption(b Copy) string {
 	switch {
 	case b.Archived:
 		return "archived, so left to the bucket's lifecycle rules"
+	case b.NeedsKey():
+		return "encrypted, and its key is missing or wrong"
 	case b.Unread != nil:
 		return "cannot be read, so left for you to examine"
 	case b.Corrupt():

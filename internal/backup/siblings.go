@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/keyring"
+	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/timeline"
 	"github.com/cdckeep/cdckeep/internal/work"
@@ -49,6 +51,9 @@ func readSiblings(d flow.NamedDestination, configured func(name string) bool) (s
 		defer func() { <-turns }()
 		folder := flow.NamedDestination{Destination: d.OfFlow(name)}
 		sibling, err := work.Call(ctx, folder.Location(""), readTimeout, func(ctx context.Context) (flow.Sibling, error) { return readSibling(ctx, folder) })
+		if keyring.IsKeyProblem(problem.From(err)) {
+			sibling, err = flow.Sibling{Flow: name, Backup: sibling.Backup, KeyProblem: err}, nil
+		}
 		if err == nil && sibling.Flow == name {
 			adding.Lock()
 			defer adding.Unlock()
@@ -68,19 +73,21 @@ func readSibling(ctx context.Context, folder flow.NamedDestination) (flow.Siblin
 	}
 	last := Copy{Name: slices.MaxFunc(objects, func(a, b flow.Object) int { return a.Modified.Compare(b.Modified) }).Name, destination: folder}
 	m, snapshot, err := last.readSnapshot(ctx)
-	return flow.Sibling{Flow: m.Flow, Host: m.Host, Offset: m.Offset, Keys: timeline.Keys(snapshot.Entries)}, err
+	return flow.Sibling{Flow: m.Flow, Host: m.Host, Offset: m.Offset, Keys: timeline.Keys(snapshot.Entries), Backup: last.Name}, err
 }
 
 // formerNames looks for the flow under other names, as after a rename with an empty state_dir. The same offset on
 // the same host is proof. On another host, it may be another pipeline with the same keys, so that is only a suggestion.
 func (s *search) formerNames(ctx context.Context) (proven, similar []string, err error) {
 	f := s.flow
+	var unread error
 	for _, d := range f.Destinations {
 		if d.Siblings == nil {
 			continue
 		}
 		for _, sibling := range d.Siblings() {
-			if sibling.Offset != f.Offset.Location() {
+			mayBeOurs := sibling.KeyProblem != nil && f.Names.For(sibling.Flow, f.Offset.Location()).Matches(sibling.Backup)
+			if sibling.Offset != f.Offset.Location() && !mayBeOurs {
 				continue
 			}
 			if err := s.prepare(ctx); err != nil {
@@ -88,12 +95,19 @@ func (s *search) formerNames(ctx context.Context) (proven, similar []string, err
 			}
 			sharesKey := slices.ContainsFunc(timeline.Keys(s.live), func(key string) bool { return slices.Contains(sibling.Keys, key) })
 			switch {
+			case mayBeOurs && !state.HoldsPosition(s.live): // a first start must not follow from a missing key
+				unread = problem.From(problem.Join(sibling.KeyProblem)).
+					With("there is no state, and this flow may have been named %s; if it is new, run: %s", sibling.Flow, f.Step("adopt", "none"))
+			case mayBeOurs:
 			case sibling.Host == f.Host && (sharesKey || !state.HoldsPosition(s.live)):
 				proven = append(proven, sibling.Flow)
 			case sharesKey && !slices.Contains(similar, sibling.Flow):
 				similar = append(similar, sibling.Flow)
 			}
 		}
+	}
+	if len(proven) == 0 && unread != nil {
+		return nil, nil, unread
 	}
 	return proven, similar, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cdckeep/cdckeep/internal/backup"
 	"github.com/cdckeep/cdckeep/internal/disk"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/timeline"
 	"github.com/cdckeep/cdckeep/internal/work"
@@ -40,7 +41,7 @@ func (o origin) suspectAt() time.Time {
 
 func (p *Plan) openOrigin(ctx context.Context, request RestoreRequest) (origin, error) {
 	if request.File != "" {
-		return p.openFile(ctx, request.File, request.Entry)
+		return p.openFile(ctx, request)
 	}
 	listing := backup.List(ctx, p.flow, backup.All)
 	obstacle := p.chain.Obstacle
@@ -63,6 +64,9 @@ func (p *Plan) openOrigin(ctx context.Context, request RestoreRequest) (origin, 
 	}
 	if request.LastGood {
 		from, err := p.openLastGood(ctx, listing, request.Entry)
+		if _, notListed := listing.Find(from.name); err == nil && (notListed == nil || obstacle != nil) { // else the timeline knows it for the last
+			err = p.checkNoLaterNeedsKey(listing, from)
+		}
 		p.warnOfUnsearched(listing, from.manifest.Created, time.Time{})
 		return from, err
 	}
@@ -73,6 +77,17 @@ func (p *Plan) openOrigin(ctx context.Context, request RestoreRequest) (origin, 
 	from, err := p.openAt(ctx, listing, at)
 	p.warnOfUnsearched(listing, from.manifest.Created, at)
 	return from, err
+}
+
+// checkNoLaterNeedsKey keeps a forgotten key from sending a connector back to the last backup before encryption.
+func (p *Plan) checkNoLaterNeedsKey(listing backup.Listing, chosen origin) error {
+	for _, obstacle := range listing.ReadErrors(chosen.manifest.Created, time.Time{}) {
+		if keyring.IsKeyProblem(obstacle) {
+			return problem.From(problem.Join(obstacle)).
+				With("it is newer than all that can be read; to do without it, restore a backup by its name from: %s", p.flow.Step("list"))
+		}
+	}
+	return nil
 }
 
 func (p *Plan) warnOfUnsearched(listing backup.Listing, chosen, until time.Time) {
@@ -107,17 +122,31 @@ func (p *Plan) openCopies(ctx context.Context, listing backup.Listing, copies []
 	return origin{}, failure.Then("choose another from: %s", p.flow.Step("list"))
 }
 
-func (p *Plan) openFile(ctx context.Context, path, selector string) (origin, error) {
+func (p *Plan) openFile(ctx context.Context, request RestoreRequest) (origin, error) {
+	path := request.File
 	file, info, err := disk.OpenRegular(path, 0)
 	if err != nil {
 		return origin{}, problem.Fail("backup-not-found", "cannot read what is to be restored: %w", err).
 			Then("give the path of a zip, an offset file or a dump of the offsets topic")
 	}
 	p.closers = append(p.closers, file)
+	content := io.NewSectionReader(work.ReaderAt(ctx, file), 0, info.Size())
+	if keyring.IsEncrypted(content) {
+		keys := request.Keys
+		if keys == nil {
+			keys = p.flow.Keys
+		}
+		content, err = keyring.Join(keys...).Decrypt(path, content, content.Size())
+		if failure := problem.From(err); keyring.IsKeyProblem(failure) {
+			return origin{}, failure.Then("%s", keyring.HintFile)
+		} else if err != nil {
+			return origin{}, unrestorable(path, err)
+		}
+	}
 	var from origin
-	archive, err := validate.OpenForeignArchive(work.ReaderAt(ctx, file), info.Size())
+	archive, err := validate.OpenForeignArchive(content, content.Size())
 	if finding, ok := errors.AsType[validate.Finding](err); ok && finding.Code == "offset-is-dump" {
-		return p.fromDump(validate.File(path, work.ReaderAt(ctx, file), info.Size()), selector)
+		return p.fromDump(validate.File(path, content, content.Size()), request.Entry)
 	}
 	if err == nil {
 		from, err = checked(path, archive)

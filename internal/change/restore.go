@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/timeline"
@@ -16,10 +17,11 @@ import (
 type RestoreRequest struct {
 	Backup        string
 	LastGood      bool
-	At            string // as moment.Parse takes it
-	File          string // the path of any zip, offset file or dump of Connect's offsets topic
-	ConnectorName string // the name to put in the keys, where nothing else shows it
-	Foreign       bool   // restore File even if its keys are not the flow's
+	At            string            // as moment.Parse takes it
+	File          string            // the path of any zip, offset file or dump of Connect's offsets topic
+	ConnectorName string            // the name to put in the keys, where nothing else shows it
+	Foreign       bool              // restore File even if its keys are not the flow's
+	Keys          []*keyring.Source // if set, these decrypt File, in place of the flow's
 
 	Entry       string // if set, selects the one entry of the backup to restore, or one connector of a dump
 	TrimHistory bool

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/statedir"
 	"github.com/cdckeep/cdckeep/layout"
 )
@@ -33,6 +34,7 @@ type Flow struct {
 
 	Destinations []NamedDestination // for automatic backups
 	Standard     NamedDestination   // for the backup taken before each change; shared with other flows
+	Keys         []*keyring.Source  // of all the config's destinations, for a backup that is given as a file
 	Names        layout.Names
 	Retention    Retention
 	KeepStandard int // negative keeps all

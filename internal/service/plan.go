@@ -10,6 +10,7 @@ import (
 
 	"github.com/cdckeep/cdckeep/internal/change"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/validate"
 )
@@ -45,7 +46,8 @@ type ChangeRequest struct {
 	At       string `json:"at"`
 	Foreign  bool   `json:"foreign"`
 	// File is a path on this host, so no request over the network may set it.
-	File string `json:"-"`
+	File string            `json:"-"`
+	Keys []*keyring.Source `json:"-"` // that decrypt File, in place of those of the config
 
 	Change string `json:"change"` // the id of the one to undo
 
@@ -77,7 +79,7 @@ func (s *Service) Plan(ctx context.Context, f *flow.Flow, q ChangeRequest) (*Pla
 		})
 	case change.ActionRestore:
 		return change.Restore(ctx, f, change.RestoreRequest{
-			Backup: q.Backup, LastGood: q.LastGood, At: q.At, File: q.File, Foreign: q.Foreign, ConnectorName: q.ConnectorName,
+			Backup: q.Backup, LastGood: q.LastGood, At: q.At, File: q.File, Keys: q.Keys, Foreign: q.Foreign, ConnectorName: q.ConnectorName,
 			Entry: entry, TrimHistory: q.TrimHistory, AvoidLaterDDL: q.avoidLaterDDL,
 		})
 	case change.ActionReset:

@@ -15,7 +15,7 @@ func checkName(name string) error {
 	if err := checkBare(name); err != nil {
 		return err
 	}
-	switch lower := strings.ToLower(name); {
+	switch lower := strings.TrimSuffix(strings.ToLower(name), ".age"); {
 	case strings.Contains(lower, "history"):
 		return errName(name, "is that of a history, which is never edited", "name the offset file beside it")
 	case !strings.Contains(lower, "offset"):

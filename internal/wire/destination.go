@@ -10,6 +10,7 @@ import (
 	"github.com/cdckeep/cdckeep/config"
 	"github.com/cdckeep/cdckeep/internal/backup"
 	"github.com/cdckeep/cdckeep/internal/destination/dir"
+	"github.com/cdckeep/cdckeep/internal/destination/encrypted"
 	"github.com/cdckeep/cdckeep/internal/flow"
 )
 
@@ -20,9 +21,9 @@ func buildDestination(c config.Destination, flowName string, local localFiles) f
 			return unusable{d, c.Access.Missing}
 		}
 		if config.URLScheme(c.URL) == "" {
-			return dir.OnMounts(d, local.Expected)
+			d = dir.OnMounts(d, local.Expected)
 		}
-		return d
+		return encrypted.New(d, keysOf(c))
 	}
 	return flow.NamedDestination{Name: c.Name, Destination: open(flowName), OfFlow: open}
 }

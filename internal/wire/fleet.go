@@ -12,6 +12,7 @@ import (
 	"github.com/cdckeep/cdckeep/config"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/guard"
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/target"
 	"github.com/cdckeep/cdckeep/internal/timeline"
 )
@@ -32,17 +33,18 @@ func Fleet(c *config.Config) *flow.Fleet {
 	}
 	fleet.Heartbeat, _ = c.Heartbeat.Reveal()
 	retired := sync.OnceValue(func() []string { return target.RetiredNames(fleet.StateDir, fleet.Flows) })
+	keys := Keys(c)
 	for _, settings := range c.Flows {
 		f := buildFlow(settings, local)
-		f.Retired = retired
+		f.Retired, f.Keys = retired, keys
 		fleet.Flows = append(fleet.Flows, f)
 	}
 	addSiblings(fleet)
-	fleet.Resolver = buildExplorer(c, fleet, local)
+	fleet.Resolver = buildExplorer(c, fleet, local, keys)
 	return fleet
 }
 
-func buildExplorer(c *config.Config, fleet *flow.Fleet, local localFiles) *target.Resolver {
+func buildExplorer(c *config.Config, fleet *flow.Fleet, local localFiles, keys []*keyring.Source) *target.Resolver {
 	e := &target.Resolver{Flows: fleet.Flows, StateDir: fleet.StateDir, Host: hostName(), File: local.file, Sidecars: local.sidecars, CheckMount: local.Check}
 	users := map[string][]*flow.Flow{}
 	for i, f := range c.Flows {
@@ -55,6 +57,7 @@ func buildExplorer(c *config.Config, fleet *flow.Fleet, local localFiles) *targe
 		}
 		if settings.Err == nil || filepath.IsAbs(settings.Offset) {
 			connection.Flow = buildFlow(settings.Flow, local)
+			connection.Flow.Keys = keys
 		}
 		e.Connections = append(e.Connections, connection)
 	}

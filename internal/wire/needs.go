@@ -46,6 +46,9 @@ func (n *needs) addFlow(f config.Flow) {
 		if n.addAccess(d.Access); destinationDriver(d).Files != nil {
 			n.add(destinationDriver(d).Files(d))
 		}
+		if d.Encrypt != nil {
+			n.add(driver.Files{Reads: []string{d.Encrypt.Identity.File, d.Encrypt.OldIdentity.File}})
+		}
 	}
 	for _, option := range sourceDriver(f.Source).FileOptions {
 		n.add(driver.Files{Reads: []string{f.Source.Option(option)}})

@@ -16,6 +16,11 @@ func OnProgress(ctx context.Context, listener func(bytes int64)) context.Context
 	})
 }
 
+// WithoutBytes returns a context whose work shows that it is alive, but not how much it moves. It is for bytes that are counted elsewhere.
+func WithoutBytes(ctx context.Context) context.Context {
+	return context.WithValue(ctx, listenerKey{}, func(int64) { Progress(ctx, 0) })
+}
+
 // Progress tells the listeners of ctx that its work is alive.
 func Progress(ctx context.Context, bytes int64) {
 	if listener, ok := ctx.Value(listenerKey{}).(func(int64)); ok {
