@@ -141,6 +141,11 @@ func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
 	for _, other := range r.record.OtherWriters {
 		r.warn(other.Warning(r.flow).Message)
 	}
+	for _, catalog := range r.answered {
+		if err := catalog.KeyProblem(); err != nil {
+			r.warn(err.Error() + "; " + problem.From(err).Next)
+		}
+	}
 	latest := r.latest()
 	r.record.setBackup(r.flow, latest)
 

@@ -100,7 +100,7 @@ func lostBackup(ctx context.Context, f *flow.Flow, record backup.LastRun) *probl
 		if latest, ok := catalog.Latest(); ok && record.StandsFor(latest) {
 			return nil
 		}
-		unreachable = cmp.Or(unreachable, catalog.Err)
+		unreachable = cmp.Or(unreachable, catalog.Err, catalog.KeyProblem())
 	}
 	if unreachable != nil {
 		return problem.From(unreachable).With("its newest good backup, %s, is out of reach", record.Backup)
