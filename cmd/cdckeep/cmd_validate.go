@@ -31,7 +31,7 @@ const (
 	pipeMemory    = 4 << 20
 	writerTimeout = 2 * time.Second
 	ageHeadSize   = 32
-	maxPipedAge = 18 << 30 // above the largest zip that is checked
+	maxPipedAge   = 18 << 30 // above the largest zip that is checked
 )
 
 var (
