@@ -39,10 +39,11 @@ function plainEntry(entry: Entry, index: number) {
 
 /** A file's verdict, findings and contents. The caller shows its name. */
 export function ReportView({ report, renderEntry = plainEntry }: Props) {
+  const failed = report.findings.some(({ code }) => code === "encrypted") ? "Encrypted" : "Invalid";
   return (
     <div class="report stack">
       <p class="row verdict" role="status">
-        <span class={report.valid ? "badge ok" : "badge error"}>{report.valid ? "Valid" : "Invalid"}</span>{" "}
+        <span class={report.valid ? "badge ok" : "badge error"}>{report.valid ? "Valid" : failed}</span>{" "}
         <strong>{kinds[report.kind]}</strong> <span class="muted">{tally(report)}</span>
       </p>
       <FindingList findings={report.findings} />

@@ -93,6 +93,9 @@ function stateOf({ valid, archived, unread, as_found }: Backup) {
   if (archived) {
     return { word: "archived", tone: "info", flagged: false } as const;
   }
+  if (unread?.code.startsWith("encryption-key-")) {
+    return { word: "needs its key", tone: "error", flagged: true } as const;
+  }
   return valid
     ? ({ word: "valid", tone: "ok", flagged: false } as const)
     : ({ word: unread ? "unreadable" : "invalid", tone: "error", flagged: true } as const);
