@@ -94,7 +94,7 @@ func (t trace) durable() error {
 		if s.op == "write" && s.inTimeline() && !t[i:next].syncs(s.path) {
 			return fmt.Errorf("the point of step %d is not synced before step %d", i, next)
 		}
-		names := s.publishes() || s.op == "create" && s.inTimeline() || s.altersState() || s.op == "mkdir" || s.logs("intent") || s.op == "unlink" && filepath.Ext(s.path) == ".zip"
+		names := s.publishes() || s.op == "create" && s.inTimeline() || s.altersState() || s.op == "mkdir" || s.logs("intent") || s.op == "unlink" && filepath.Ext(strings.TrimSuffix(s.path, ".age")) == ".zip"
 		if names && !t[i:next].syncs(filepath.Dir(s.path)) {
 			return fmt.Errorf("the folder of step %d is not synced before step %d", i, next)
 		}
