@@ -12,6 +12,7 @@ import (
 	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/work"
@@ -167,7 +168,7 @@ func (r *run) openPrevious(ctx context.Context, live audit.Snapshot) (previous a
 			continue
 		}
 		previous, discard, err := last.open(ctx, r.flow, b.destination, histories, live.Checksum)
-		if errors.Is(err, errAltered) {
+		if errors.Is(err, errAltered) || errors.Is(err, keyring.ErrDamaged) {
 			if damage := b.findDamage(ctx, r.flow); damage != nil {
 				r.warn(damage.Error())
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/work"
@@ -180,7 +181,7 @@ func readBack(ctx context.Context, destination flow.Destination, name string, fr
 	}
 	defer stored.Close()
 	_, sum, err := state.Digest(work.Reader(ctx, io.NewSectionReader(stored, from, max(0, stored.Stat().Size-from))), nil)
-	if err == nil && sum != sha256 {
+	if err == nil && sum != sha256 || errors.Is(err, keyring.ErrDamaged) {
 		err = errors.Join(fmt.Errorf("%s reads back differently from how it was written", name), destination.Delete(ctx, name))
 	}
 	return stored.Stat(), err
