@@ -24,8 +24,8 @@ var operationsOf = map[string][]string{
 var localCommands = []string{"validate", "page", "gate"}
 
 var (
-	// Flags that name a target or a selection, choose a route, or ask. standard-dir is a folder of this host.
-	flagsWithoutMember = []string{"connection", "file", "dir", "app-data", "match", "problem", "search", "timeline", "print-query", "yes", "dry-run", "standard-dir"}
+	// Flags that name a target or a selection, choose a route, or ask. standard-dir and identity are paths on this host.
+	flagsWithoutMember = []string{"connection", "file", "dir", "app-data", "match", "problem", "search", "timeline", "print-query", "yes", "dry-run", "standard-dir", "identity"}
 	memberOfFlag       = map[string]string{"from": "upload", "next": "count"}
 )
 

@@ -109,7 +109,7 @@ func (r *decrypter) ReadAt(p []byte, offset int64) (n int, err error) {
 		if start := at - at%chunkSize; start != r.start || len(r.chunk) == 0 {
 			r.file.err = nil
 			read, err := r.plain.ReadAt(r.chunk[:cap(r.chunk)], start)
-			if err != nil && err != io.EOF { //nolint:errorlint // an EOF that is wrapped is of the encrypted file
+			if err != nil && err != io.EOF { // an EOF that is wrapped is of the encrypted file
 				r.chunk = r.chunk[:0]
 				return n, r.file.explain(err)
 			}
@@ -128,7 +128,7 @@ type recordingReader struct {
 
 func (r *recordingReader) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := r.file.ReadAt(p, offset)
-	if err != nil && err != io.EOF { //nolint:errorlint // an EOF that is wrapped is of a connection
+	if err != nil && err != io.EOF { // an EOF that is wrapped is of a connection
 		r.err = err
 	}
 	return n, err
