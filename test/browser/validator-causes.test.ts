@@ -68,3 +68,12 @@ test("a flipped byte in a zip is reported as damage and nothing else, as the bin
     ["zip-damaged"],
   );
 });
+
+test("an age file is called encrypted, with the command that opens it", async (t) => {
+  const key = writeScratch("age.key", spawnSync("age-keygen").stdout);
+  const zip = backUp(cdckeep, fixture("mysql/offset.dat"), fixture("mysql/history.dat"));
+  const page = await openValidator(t);
+  await choose(page, writeScratch("backup.zip.age", spawnSync("age", ["-e", "-i", key, zip]).stdout));
+  await page.getByText("Encrypted", { exact: true }).waitFor();
+  await page.getByText(/age -d -i/).waitFor();
+});
