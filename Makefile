@@ -38,12 +38,13 @@ install: build
 # BINARY may be for another machine, so bin/cdckeep writes the completions and man pages.
 install-files: to = $(DESTDIR)$(PREFIX)
 install-files:
-	umask 022 && mkdir -p "$(to)" && cd "$(to)" && mkdir -p bin lib/systemd/system lib/sysusers.d share/doc/cdckeep/examples \
+	umask 022 && mkdir -p "$(to)" && cd "$(to)" && mkdir -p bin lib/systemd/system lib/sysusers.d share/doc/cdckeep \
 		share/man/man1 share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d
 	install -m 755 "$(BINARY)" "$(to)/bin/cdckeep"
 	install -m 644 systemd/sysusers.conf "$(to)/lib/sysusers.d/cdckeep.conf"
-	install -m 644 config/example.toml $(wildcard docs/*.*) "$(to)/share/doc/cdckeep"
-	install -m 644 docs/examples/* "$(to)/share/doc/cdckeep/examples"
+	install -m 644 config/example.toml "$(to)/share/doc/cdckeep"
+	umask 022 && for file in $(patsubst docs/%,%,$(wildcard docs/*.* docs/*/*)); do \
+		install -D -m 644 docs/$$file "$(to)/share/doc/cdckeep/$$file" || exit; done
 	umask 022 && sed 's|](docs/|](|g' README.md >"$(to)/share/doc/cdckeep/README.md"
 	umask 022 && sed 's|/usr/bin/cdckeep|$(PREFIX)/bin/cdckeep|' systemd/cdckeep.service >"$(to)/lib/systemd/system/cdckeep.service"
 	umask 022 && bin/cdckeep completion bash >"$(to)/share/bash-completion/completions/cdckeep"

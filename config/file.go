@@ -53,7 +53,7 @@ func isMissing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// The limits bound memory; docs/limits.md compares them with real use.
+// The limits bound memory; docs/reference/limits.md compares them with real use.
 const (
 	maxFileSize = 4 << 20
 	maxValues   = 250_000

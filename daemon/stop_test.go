@@ -34,7 +34,7 @@ func TestTheStatedStopTimeFitsSystemdAndKubernetes(t *testing.T) {
 		return length
 	}
 	const kubernetesGrace = 30 * time.Second
-	stated := seconds("../docs/daemon.md", `exits within (\d+) seconds`)
+	stated := seconds("../docs/reference/daemon.md", `exits within (\d+) seconds`)
 	assert.Equal(t, stopTimeout, stated)
 	assert.Less(t, stated, seconds("../systemd/cdckeep.service", `(?m)^TimeoutStopSec=(\d+)s$`))
 	assert.Less(t, stated, kubernetesGrace)

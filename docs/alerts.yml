@@ -1,4 +1,4 @@
-# Prometheus alert rules for cdckeep; see monitoring.md. They assume a scrape job named "cdckeep".
+# Prometheus alert rules for cdckeep; see guides/monitoring.md. They assume a scrape job named "cdckeep".
 # Each runbook is a page beside this file, in /usr/share/doc/cdckeep once installed.
 groups:
   - name: cdckeep
@@ -10,7 +10,7 @@ groups:
         annotations:
           summary: cdckeep cannot be scraped, so backups may have stopped
           description: "Run: systemctl status cdckeep"
-          runbook: runbooks.md#cdckeep-itself
+          runbook: runbooks/README.md#cdckeep-itself
 
       - alert: CdckeepSchedulerStuck
         expr: cdckeep_scheduler_healthy == 0
@@ -19,7 +19,7 @@ groups:
         annotations:
           summary: cdckeep runs, but starts no backups
           description: "Run: systemctl restart cdckeep"
-          runbook: runbooks.md#cdckeep-itself
+          runbook: runbooks/README.md#cdckeep-itself
 
       # This goes by the flow and not the code, so that a problem which changes form does not restart the wait.
       - alert: CdckeepFlowNeedsAttention
@@ -29,7 +29,7 @@ groups:
         annotations:
           summary: "{{ $labels.flow }} needs attention"
           description: "Run: cdckeep status {{ $labels.flow }}"
-          runbook: runbooks.md#by-symptom
+          runbook: runbooks/README.md#by-symptom
 
       # The connector would fail, or start afresh, if it restarted now.
       - alert: CdckeepStateDamaged
@@ -38,7 +38,7 @@ groups:
         annotations:
           summary: "The state of {{ $labels.flow }} is damaged: {{ $labels.code }}"
           description: "Run: cdckeep status {{ $labels.flow }}"
-          runbook: empty-offset.md
+          runbook: runbooks/empty-offset.md
 
       # Only for flows with expect_running. The wait lets a restart pass, or a change between a stop and a start.
       - alert: CdckeepConnectorStopped
@@ -48,7 +48,7 @@ groups:
         annotations:
           summary: "The connector of {{ $labels.flow }} is not running"
           description: "Run: cdckeep status {{ $labels.flow }}"
-          runbook: runbooks.md#a-stopped-connector
+          runbook: runbooks/README.md#a-stopped-connector
 
       # Only for flows with max_lag.
       - alert: CdckeepSourceLagging
@@ -58,7 +58,7 @@ groups:
         annotations:
           summary: "{{ $labels.flow }} is further behind its source than max_lag"
           description: "Run: cdckeep check {{ $labels.flow }}"
-          runbook: runbooks.md#a-position-that-stands-still
+          runbook: runbooks/README.md#a-position-that-stands-still
 
       # The connector cannot resume from its position.
       - alert: CdckeepPositionUnavailable
@@ -67,7 +67,7 @@ groups:
         annotations:
           summary: "The source of {{ $labels.flow }} cannot serve its position: {{ $labels.verdict }}"
           description: "Run: cdckeep check {{ $labels.flow }}"
-          runbook: log-purged.md
+          runbook: runbooks/log-purged.md
 
       # Raise the limit if check_schedule is slower than hourly.
       - alert: CdckeepSourceCheckStale
@@ -76,7 +76,7 @@ groups:
         annotations:
           summary: "The source of {{ $labels.flow }} has not been asked for 2 hours"
           description: "Run: cdckeep check {{ $labels.flow }}"
-          runbook: runbooks.md#cdckeep-itself
+          runbook: runbooks/README.md#cdckeep-itself
 
       - alert: CdckeepUpkeepFailing
         expr: increase(cdckeep_flow_run_failures_total{task=~"prune|verify"}[2h]) > 0
@@ -84,7 +84,7 @@ groups:
         annotations:
           summary: "A {{ $labels.task }} of {{ $labels.flow }} failed"
           description: "Run: journalctl -u cdckeep"
-          runbook: runbooks.md#cdckeep-itself
+          runbook: runbooks/README.md#cdckeep-itself
 
       # A quiet source looks the same, so leave such flows out.
       - alert: CdckeepPositionStalled
@@ -96,7 +96,7 @@ groups:
         annotations:
           summary: "The connector of {{ $labels.flow }} runs, but has not moved for 6 hours"
           description: "Run: cdckeep show {{ $labels.flow }}"
-          runbook: runbooks.md#a-position-that-stands-still
+          runbook: runbooks/README.md#a-position-that-stands-still
 
       - alert: CdckeepConfigRejected
         expr: cdckeep_config_last_reload_successful == 0
@@ -105,7 +105,7 @@ groups:
         annotations:
           summary: cdckeep runs on its old config, and would not start with the new one
           description: "Run: cdckeep config check"
-          runbook: runbooks.md#cdckeep-itself
+          runbook: runbooks/README.md#cdckeep-itself
 
       - alert: CdckeepWebhookUndelivered
         expr: cdckeep_webhook_pending_events > 0
@@ -114,4 +114,4 @@ groups:
         annotations:
           summary: The receiver of cdckeep's webhook does not take its events
           description: "Run: journalctl -u cdckeep"
-          runbook: runbooks.md#cdckeep-itself
+          runbook: runbooks/README.md#cdckeep-itself

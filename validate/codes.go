@@ -1,7 +1,7 @@
 package validate
 
 // Scripts match on these codes, so none is ever renamed or reused.
-// docs/findings.md explains each.
+// docs/reference/findings.md explains each.
 const (
 	codeUnreadable   = "unreadable"
 	codeEmpty        = "empty"

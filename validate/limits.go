@@ -3,7 +3,7 @@ package validate
 import "fmt"
 
 // The limits bound memory and time on input that is not what it claims to be.
-// Each lies far above real use. docs/limits.md says by how much.
+// Each lies far above real use. docs/reference/limits.md says by how much.
 const (
 	maxOffsetSize   = 16 << 20
 	maxEntries      = 100_000

@@ -3,7 +3,7 @@ package validate
 import "time"
 
 // Lineage says which pipeline a backup belongs to, who wrote it, and what it follows.
-// docs/chains.md explains how it is used.
+// docs/reference/chains.md explains how it is used.
 type Lineage struct {
 	// Pipeline is the same for all the backups of one chain.
 	Pipeline string `json:"pipeline"`

@@ -25,7 +25,7 @@ const (
 	RoleSidecar Role = "sidecar"
 )
 
-// Manifest describes a backup. docs/backup-format.md is its specification.
+// Manifest describes a backup. docs/reference/formats.md is its specification.
 type Manifest struct {
 	// Format is 0 in a manifest that [OpenForeignArchive] made up.
 	Format int    `json:"format"`

@@ -56,7 +56,7 @@ func TestManualLinksResolve(t *testing.T) {
 
 func TestEveryAlertNamesARunbook(t *testing.T) {
 	for _, alert := range strings.Split(readPage(t, docs+"/alerts.yml"), "- alert: ")[1:] {
-		match := regexp.MustCompile(`runbook: ([\w-]+\.md)#?(\S*)`).FindStringSubmatch(alert)
+		match := regexp.MustCompile(`runbook: ([\w/-]+\.md)#?(\S*)`).FindStringSubmatch(alert)
 		require.NotNil(t, match, alert)
 		assert.Contains(t, append(anchors(t, filepath.Join(docs, match[1])), ""), match[2], alert)
 	}
@@ -90,7 +90,7 @@ func TestManualNamesRealCommandsAndFlags(t *testing.T) {
 }
 
 func TestManualListsEveryCommand(t *testing.T) {
-	page := readPage(t, docs+"/commands.md")
+	page := readPage(t, docs+"/reference/commands.md")
 	for _, command := range newApp(nil, nil, nil).root().Commands() {
 		if !command.Hidden {
 			assert.Regexp(t, "(?m)^\\| [^|]*`"+command.Name()+"[ `]", page)
@@ -141,7 +141,7 @@ func anchors(t *testing.T, page string) (names []string) {
 
 func pages(t *testing.T) []string {
 	t.Helper()
-	paths, err := filepath.Glob(docs + "/*.md")
+	paths, err := filepath.Glob(docs + "/*/*.md")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	return append(paths, readme)

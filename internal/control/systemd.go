@@ -39,7 +39,7 @@ func (u unit) explain(err error) error {
 	}
 	if strings.Contains(failure.Message, "Access denied") || strings.Contains(failure.Message, "authentication required") {
 		return failure.With("systemd does not let user %d stop and start %s", os.Geteuid(), u.name).
-			Then("make the change on the command line as root, or allow that user by a polkit rule, as in docs/control.md")
+			Then("make the change on the command line as root, or allow that user by a polkit rule, as in docs/guides/guards.md")
 	}
 	return failure.Then("see why with: %s", problem.Quote("journalctl", "-e", "-u", u.name))
 }

@@ -51,7 +51,7 @@ func (r SourceReport) Problem(f *flow.Flow) *problem.Error {
 		if len(f.Histories) == 0 {
 			return failure
 		}
-		return failure.With("if the database has moved to another server, nothing may be lost: see docs/failover.md")
+		return failure.With("if the database has moved to another server, nothing may be lost: see docs/runbooks/failover.md")
 	}
 	switch r.Verdict {
 	case flow.Gone:

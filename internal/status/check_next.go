@@ -45,7 +45,7 @@ func NextTransactions(ctx context.Context, f *flow.Flow, entry validate.Entry, c
 	return found, err
 }
 
-const manualWay = "find the end of the transaction with the database's own tools, and move there with edit %s; see docs/poison-event.md"
+const manualWay = "find the end of the transaction with the database's own tools, and move there with edit %s; see docs/runbooks/poison-event.md"
 
 func unsupported(format string, args ...any) *problem.Error {
 	return problem.Misuse("next-unsupported", format, args...).Then(manualWay, problem.Option("set"))

@@ -1,5 +1,5 @@
 // Command bench times whole cdckeep commands beside Info-ZIP and restic, and
-// prints how they stand against their targets. docs/performance.md has the method.
+// prints how they stand against their targets. docs/reference/performance.md has the method.
 package main
 
 import (

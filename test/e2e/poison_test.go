@@ -15,7 +15,7 @@ import (
 	"github.com/cdckeep/cdckeep/test/harness"
 )
 
-// TestPoisonEventAndBadEditOnMySQL follows docs/poison-event.md and docs/bad-edit.md.
+// TestPoisonEventAndBadEditOnMySQL follows docs/runbooks/poison-event.md and docs/runbooks/bad-edit.md.
 func TestPoisonEventAndBadEditOnMySQL(t *testing.T) {
 	t.Parallel()
 	db := mysqlGTIDs.start(t)
@@ -58,7 +58,7 @@ func TestPoisonEventAndBadEditOnMySQL(t *testing.T) {
 	resume(t, connector, slices.Concat(between, after, later))
 }
 
-// TestPoisonEventOnMySQLWithoutGTIDs follows docs/poison-event.md.
+// TestPoisonEventOnMySQLWithoutGTIDs follows docs/runbooks/poison-event.md.
 func TestPoisonEventOnMySQLWithoutGTIDs(t *testing.T) {
 	t.Parallel()
 	db := mysql.start(t)
@@ -113,7 +113,7 @@ var rejectStray = harness.Properties{
 	"predicates.stray.pattern":    ".*stray",
 }
 
-// TestPoisonEventAndLostHostOnPostgres follows docs/poison-event.md and docs/host-lost.md.
+// TestPoisonEventAndLostHostOnPostgres follows docs/runbooks/poison-event.md and docs/runbooks/host-lost.md.
 func TestPoisonEventAndLostHostOnPostgres(t *testing.T) {
 	t.Parallel()
 	db := postgres.start(t)

@@ -13,7 +13,7 @@ import (
 	"github.com/cdckeep/cdckeep/test/harness"
 )
 
-// TestChangedTableList follows docs/changed-table-list.md.
+// TestChangedTableList follows docs/runbooks/changed-table-list.md.
 func TestChangedTableList(t *testing.T) {
 	t.Parallel()
 	db := mysql.start(t)

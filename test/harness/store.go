@@ -79,10 +79,10 @@ func bothStores(offsetClass, historyClass string, settings Properties) Propertie
 	return properties
 }
 
-// StoreManual returns the code blocks of a language in docs/stores.md.
+// StoreManual returns the code blocks of a language in docs/guides/stores.md.
 func StoreManual(t testing.TB, language string) (blocks []string) {
 	t.Helper()
-	page := ReadFile(t, filepath.Join(Root(t), "docs", "stores.md"))
+	page := ReadFile(t, filepath.Join(Root(t), "docs/guides/stores.md"))
 	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(page, -1) {
 		blocks = append(blocks, string(match[1]))
 	}

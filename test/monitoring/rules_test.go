@@ -18,7 +18,7 @@ import (
 const (
 	rules     = "../../docs/alerts.yml"
 	ruleTests = "testdata/alerts_test.yml"
-	manual    = "../../docs/monitoring.md"
+	manual    = "../../docs/guides/monitoring.md"
 )
 
 func promtool(t *testing.T, stdin string, args ...string) {

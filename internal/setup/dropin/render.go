@@ -69,7 +69,7 @@ func (d *DropIn) render() error {
 		line("LoadCredential=%[1]s:/etc/credstore/%[1]s", name)
 	}
 	if d.controls && d.User != "root" {
-		line("# As %s, the daemon may stop and start a connector only where that user is allowed to: see control.md.", d.User)
+		line("# As %s, the daemon may stop and start a connector only where that user is allowed to: see docs/guides/guards.md.", d.User)
 	}
 	for _, gate := range d.Gates {
 		line("")

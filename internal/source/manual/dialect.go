@@ -51,7 +51,7 @@ func dialectOf(entry validate.Entry) (*dialect, error) {
 		return d, nil
 	}
 	return nil, problem.Fail("connector-unknown", "cdckeep does not know which database the position %s is of", entry.Position().Summary()).
-		Then("compare it with the source by hand; docs/connectors.md lists the connectors that cdckeep knows")
+		Then("compare it with the source by hand; docs/reference/connectors.md lists the connectors that cdckeep knows")
 }
 
 func (d *dialect) parseOldest(text string) (string, bool) {

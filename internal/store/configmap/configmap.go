@@ -188,7 +188,7 @@ func (c configMap) Explain(err error) *problem.Error {
 	case answer.status == http.StatusUnauthorized:
 		return failure(store.Denied).Then("check the credentials in the kubeconfig, or the pod's service account")
 	case answer.status == http.StatusForbidden:
-		return failure(store.Denied).Then("give the account the Role that docs/stores.md shows")
+		return failure(store.Denied).Then("give the account the Role that docs/guides/stores.md shows")
 	case answer.Reason == "NotFound" && strings.HasPrefix(answer.Message, "namespaces"):
 		return failure(store.BadLayout).Then("check the URL; if the namespace is lost, create it and restore")
 	}

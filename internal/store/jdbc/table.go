@@ -197,7 +197,7 @@ func newID() string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
 }
 
-const checkLayout = "check the database and ?table= against the connector's settings; if the table is lost or the connector is new, create it as docs/stores.md shows"
+const checkLayout = "check the database and ?table= against the connector's settings; if the table is lost or the connector is new, create it as docs/guides/stores.md shows"
 
 // Explain implements store.Server.
 func (t table) Explain(err error) *problem.Error {
@@ -207,7 +207,7 @@ func (t table) Explain(err error) *problem.Error {
 	case "":
 		return nil
 	case store.Denied:
-		return failure.Then("check the user, the password and the table's name, and grant the user what docs/stores.md lists")
+		return failure.Then("check the user, the password and the table's name, and grant the user what docs/guides/stores.md lists")
 	case store.BadLayout:
 		return failure.Then(checkLayout)
 	}

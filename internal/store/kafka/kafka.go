@@ -173,7 +173,7 @@ func (c Cluster) explain(err error, action, location string) error {
 	case strings.Contains(answer.Message, "SASL"):
 		code, next = "kafka-denied", "check the SASL mechanism, the user and the password"
 	case strings.HasSuffix(answer.Message, "AUTHORIZATION_FAILED"):
-		code, next = "kafka-denied", "grant the user the ACLs that docs/kafka.md lists"
+		code, next = "kafka-denied", "grant the user the ACLs that docs/guides/kafka.md lists"
 	default:
 		code, next = "kafka-failed", "see the broker's log for the reason, then try again"
 	}

@@ -196,7 +196,7 @@ func (key) Explain(err error) *problem.Error {
 	case word == "WRONGPASS", word == "NOAUTH", strings.Contains(refusal.Error(), "AUTH"):
 		return failure(store.Denied).Then("check the user and password, as in redis://USER:{env.PASSWORD}@HOST")
 	case word == "NOPERM":
-		return failure(store.Denied).Then("grant the user the commands and keys that docs/stores.md lists")
+		return failure(store.Denied).Then("grant the user the commands and keys that docs/guides/stores.md lists")
 	case word == "MOVED", word == "ASK", word == "READONLY":
 		return failure(store.BadSettings).Then("name the primary that holds this key; cdckeep does not follow Redis Cluster or Sentinel")
 	case word == "LOADING", word == "BUSY", word == "MASTERDOWN":

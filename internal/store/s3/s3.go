@@ -174,7 +174,7 @@ func (o object) Explain(err error) *problem.Error {
 	case "NoSuchBucket":
 		return failure(store.BadLayout).Then("check the bucket's name and the endpoint; if the bucket is lost, create it and restore")
 	case "AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch":
-		return failure(store.Denied).Then("check access_key and secret_key in the flow's s3 table, and grant them what docs/stores.md lists")
+		return failure(store.Denied).Then("check access_key and secret_key in the flow's s3 table, and grant them what docs/guides/stores.md lists")
 	}
 	return failure(store.Failed).Then("check endpoint and region in the flow's s3 table, then try again")
 }

@@ -16,7 +16,7 @@ tests:
             exp_annotations:
               summary: "cdckeep cannot be scraped, so backups may have stopped"
               description: "Run: systemctl status cdckeep"
-              runbook: runbooks.md#cdckeep-itself
+              runbook: runbooks/README.md#cdckeep-itself
 
   - name: CdckeepSchedulerStuck
     interval: 1m
@@ -31,7 +31,7 @@ tests:
             exp_annotations:
               summary: "cdckeep runs, but starts no backups"
               description: "Run: systemctl restart cdckeep"
-              runbook: runbooks.md#cdckeep-itself
+              runbook: runbooks/README.md#cdckeep-itself
 
   - name: CdckeepFlowNeedsAttention
     interval: 1m
@@ -47,7 +47,7 @@ tests:
             exp_annotations:
               summary: "orders needs attention"
               description: "Run: cdckeep status orders"
-              runbook: runbooks.md#by-symptom
+              runbook: runbooks/README.md#by-symptom
 
   - name: CdckeepStateDamaged
     interval: 1m
@@ -63,7 +63,7 @@ tests:
             exp_annotations:
               summary: "The state of orders is damaged: offset-invalid"
               description: "Run: cdckeep status orders"
-              runbook: empty-offset.md
+              runbook: runbooks/empty-offset.md
 
   - name: CdckeepPositionUnavailable
     interval: 1m
@@ -79,7 +79,7 @@ tests:
             exp_annotations:
               summary: "The source of orders cannot serve its position: gone"
               description: "Run: cdckeep check orders"
-              runbook: log-purged.md
+              runbook: runbooks/log-purged.md
 
   - name: CdckeepSourceCheckStale
     interval: 1m
@@ -94,7 +94,7 @@ tests:
             exp_annotations:
               summary: "The source of orders has not been asked for 2 hours"
               description: "Run: cdckeep check orders"
-              runbook: runbooks.md#cdckeep-itself
+              runbook: runbooks/README.md#cdckeep-itself
 
   - name: CdckeepUpkeepFailing
     interval: 1m
@@ -110,7 +110,7 @@ tests:
             exp_annotations:
               summary: "A verify of orders failed"
               description: "Run: journalctl -u cdckeep"
-              runbook: runbooks.md#cdckeep-itself
+              runbook: runbooks/README.md#cdckeep-itself
 
   - name: CdckeepPositionStalled
     interval: 1m
@@ -128,7 +128,7 @@ tests:
             exp_annotations:
               summary: "The connector of orders runs, but has not moved for 6 hours"
               description: "Run: cdckeep show orders"
-              runbook: runbooks.md#a-position-that-stands-still
+              runbook: runbooks/README.md#a-position-that-stands-still
 
   - name: CdckeepConfigRejected
     interval: 1m
@@ -143,7 +143,7 @@ tests:
             exp_annotations:
               summary: "cdckeep runs on its old config, and would not start with the new one"
               description: "Run: cdckeep config check"
-              runbook: runbooks.md#cdckeep-itself
+              runbook: runbooks/README.md#cdckeep-itself
 
   - name: CdckeepWebhookUndelivered
     interval: 1m
@@ -158,7 +158,7 @@ tests:
             exp_annotations:
               summary: "The receiver of cdckeep's webhook does not take its events"
               description: "Run: journalctl -u cdckeep"
-              runbook: runbooks.md#cdckeep-itself
+              runbook: runbooks/README.md#cdckeep-itself
 
   - name: CdckeepConnectorStopped
     interval: 1m
@@ -175,7 +175,7 @@ tests:
             exp_annotations:
               summary: "The connector of orders is not running"
               description: "Run: cdckeep status orders"
-              runbook: runbooks.md#a-stopped-connector
+              runbook: runbooks/README.md#a-stopped-connector
 
   - name: CdckeepSourceLagging
     interval: 1m
@@ -191,4 +191,4 @@ tests:
             exp_annotations:
               summary: "orders is further behind its source than max_lag"
               description: "Run: cdckeep check orders"
-              runbook: runbooks.md#a-position-that-stands-still
+              runbook: runbooks/README.md#a-position-that-stands-still
