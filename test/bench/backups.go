@@ -60,14 +60,14 @@ func (b *bench) largeHistory(dir string) error {
 		return err
 	}
 	fmt.Printf("  cdckeep's file has %d bytes and zip's %d, which is %.1f to 1\n", ours, theirs, largeSize/float64(theirs))
-	atLeast("times as fast as zip", ratio(costs[1], costs[0]), 1.5)
-	atLeast("times as fast as restic", ratio(costs[2], costs[0]), 1)
+	atLeast("times as fast as zip", ratio(costs[1], costs[0]), 2)
+	atLeast("times as fast as restic", ratio(costs[2], costs[0]), 1.8)
 	atMost("percent larger than zip's file", 100*float64(ours-theirs)/float64(theirs), 10)
 
 	if costs, err = b.compare("C: A again, only the offset changed", b.backup(s, s.advance), b.snapshot(s, nil)); err != nil {
 		return err
 	}
-	atLeast("times as fast as restic", ratio(costs[1], costs[0]), 4)
+	atLeast("times as fast as restic", ratio(costs[1], costs[0]), 8)
 
 	extend := func() error { return errors.Join(s.advance(), s.extendHistory(s.flows[0], uint64(s.rounds), 1)) }
 	if _, err = b.compare("A again, with one more record in the history", b.backup(s, extend), b.snapshot(s, nil)); err != nil {
@@ -94,22 +94,23 @@ func (b *bench) fleet(dir string) error {
 	if err != nil {
 		return err
 	}
-	atLeast("times as fast as zip", ratio(costs[1], costs[0]), 2)
-	atLeast("times as fast as restic (an aim)", ratio(costs[2], costs[0]), 1)
+	atLeast("times as fast as zip", ratio(costs[1], costs[0]), 2.5)
+	atLeast("times as fast as restic", ratio(costs[2], costs[0]), 1)
 
 	if costs, err = b.compare("D: B again, nothing changed", b.backup(s, nil), b.snapshot(s, nil)); err != nil {
 		return err
 	}
-	atLeast("times as fast as restic", ratio(costs[1], costs[0]), 5)
+	atLeast("times as fast as restic", ratio(costs[1], costs[0]), 7)
 
 	if costs, err = b.compare("Status of 1,000 flows", timedCommand{"cdckeep status", s, nil, []string{b.cdckeep, "status"}}); err != nil {
 		return err
 	}
 	atMost("seconds", costs[0].wall.Seconds(), 1)
 
-	if _, err = b.compare("B again, every offset changed", b.backup(s, s.advance), b.snapshot(s, nil)); err != nil {
+	if costs, err = b.compare("E: B again, every offset changed", b.backup(s, s.advance), b.snapshot(s, nil)); err != nil {
 		return err
 	}
+	atLeast("times as fast as restic", ratio(costs[1], costs[0]), 1.3)
 	return s.expectBackups(fleetSize * (1 + b.rounds))
 }
 
@@ -130,6 +131,7 @@ func (b *bench) hugeHistory(dir string) error {
 	if err != nil {
 		return err
 	}
+	atMost("restore of 100 MB, times as long as its backup", ratio(costs[len(costs)-2], costs[0]), 2)
 	for i := 1; i < len(pairs); i += 2 {
 		atMost(pairs[i].name+", MiB", mebibytes(costs[i].memory), memoryTarget)
 		atMost(pairs[i].name+", times as long as at 100 MB", ratio(costs[i], costs[i-1]), 12)
