@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/status"
@@ -37,10 +36,9 @@ func (t *runner) reviewVerdict(ctx context.Context, f *flow.Flow, _ *slog.Logger
 		return nil // a reload has taken it away
 	}
 	t.refresh(f.Name)
-	log, logErr := audit.Read(f.Home)
-	offset, offsetErr := state.CurrentOffset(ctx, f)
-	// Status tells of either failure.
-	if logErr == nil && offsetErr == nil && !f.CheckSchedule.Next(time.Now()).IsZero() && status.KnownSourceStatus(f, log, offset.Report.Entries).NeedsAsking() {
+	offset, err := state.CurrentOffset(ctx, f)
+	// Status tells of a failure.
+	if err == nil && !f.CheckSchedule.Next(time.Now()).IsZero() && status.KnownSourceStatus(f, offset.Report.Entries).NeedsAsking() {
 		t.checks.request()
 	}
 	return nil

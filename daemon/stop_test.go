@@ -201,10 +201,12 @@ func TestStopSendsBreaksChangesAndAcks(t *testing.T) {
 
 		require.NoError(t, os.RemoveAll(string(lost.Home.Dir)))
 		for f, reason := range map[*flow.Flow]string{reset: "start again", acked: "it was meant"} {
-			records, err := direct.Log(t.Context(), f)
-			require.NoError(t, err)
-			require.Len(t, records, 1)
-			assert.Equal(t, reason, records[0].Reason)
+			var reasons []string
+			for record, err := range direct.Log(t.Context(), f) {
+				require.NoError(t, err)
+				reasons = append(reasons, record.Reason)
+			}
+			assert.Equal(t, []string{reason}, reasons)
 		}
 		assert.Equal(t, "lost", s.log.where("msg", "a break is open")[0]["flow"])
 		assert.True(t, backup.List(t.Context(), lost, backup.All).Others[0].Pinned)

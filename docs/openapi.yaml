@@ -126,6 +126,8 @@ paths:
       operationId: readLog
       x-role: viewer
       summary: Its changes, acks and pins, newest first
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1 }, description: Only the newest so many; by default all }
       responses:
         "200": { description: The changes, content: { application/json: { schema: { type: array, items: { $ref: "#/components/schemas/Change" } } } } }
         default: { $ref: "#/components/responses/Error" }
@@ -135,6 +137,8 @@ paths:
       operationId: listBackups
       x-role: viewer
       summary: Its backups, newest first, one element per copy
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1 }, description: "Only the first so many backups, each with all its copies; by default all" }
       responses:
         "200": { description: The backups, content: { application/json: { schema: { $ref: "#/components/schemas/Listing" } } } }
         default: { $ref: "#/components/responses/Error" }

@@ -18,18 +18,20 @@ func (a *app) logCommand() *cobra.Command {
 why, the entries, fields and files that it altered, and how it ended.`,
 	}
 	return a.onTarget(command, 0, 0, func(f *flow.Flow, _ []string) error {
-		log, err := a.service.Log(command.Context(), f)
-		if err != nil {
-			return err
-		}
+		log := a.service.Log(command.Context(), f)
 		if a.json {
-			return a.printJSON(log)
+			return printJSONArray(a, log)
 		}
-		if len(log) == 0 {
-			a.printf("%s has never been changed by cdckeep\n", f.Name)
-		}
-		for _, record := range log {
+		empty := true
+		for record, err := range log {
+			if err != nil {
+				return err
+			}
+			empty = false
 			a.printRecord(record)
+		}
+		if empty {
+			a.printf("%s has never been changed by cdckeep\n", f.Name)
 		}
 		return nil
 	})

@@ -8,7 +8,6 @@ import (
 	"text/tabwriter"
 	"time"
 	"unicode"
-	"unicode/utf8"
 )
 
 // visible keeps text from files from acting on the terminal.
@@ -93,7 +92,7 @@ func (t *table) print() {
 	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, cells := range t.rows {
 		for i := range cells {
-			cells[i] = oneLine(strings.ToValidUTF8(cells[i], string(utf8.RuneError)))
+			cells[i] = cellText(cells[i])
 		}
 		fmt.Fprintln(aligned, t.indent+strings.Join(cells, "\t"))
 	}

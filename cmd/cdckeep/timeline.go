@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
-	"slices"
+	"iter"
 	"strings"
 
 	"github.com/cdckeep/cdckeep/internal/flow"
-	"github.com/cdckeep/cdckeep/internal/timeline"
+	"github.com/cdckeep/cdckeep/internal/service"
 	"github.com/cdckeep/cdckeep/internal/words"
 )
 
@@ -18,39 +18,40 @@ func (a *app) listTimeline(ctx context.Context, f *flow.Flow, since string) erro
 	if err != nil {
 		return err
 	}
-	points, known := []timeline.Summary{}, recorded.Breaks
-	for point, err := range recorded.Points {
-		if err != nil {
-			return err
-		}
-		points = append(points, point)
-	}
-	slices.Reverse(points)
 	if a.json {
-		return a.printJSON(points)
+		return printJSONArray(a, recorded.Newest)
 	}
-	if len(points) == 0 {
+	found, err := printLongTable(a.stdout, []string{"TIME", "HISTORY", "NOTE", "POSITION"}, timelineRows(recorded))
+	if err == nil && !found {
 		a.printf("%s has no recorded positions\n", f.Name)
-		return nil
 	}
+	return err
+}
 
-	t := table{out: a.stdout}
-	t.row("TIME", "HISTORY", "NOTE", "POSITION")
-	for _, point := range points {
-		for len(known) > 0 && known[len(known)-1].Time.After(point.Time) {
-			b := known[len(known)-1]
-			t.row(b.Time.Format(pointLayout), "", "BREAK", b.Message)
-			known = known[:len(known)-1]
+// timelineRows returns the points and the breaks among them, newest first.
+func timelineRows(recorded service.Timeline) iter.Seq2[[]string, error] {
+	return func(yield func([]string, error) bool) {
+		known := recorded.Breaks
+		for point, err := range recorded.Newest {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for ; len(known) > 0 && known[len(known)-1].Time.After(point.Time); known = known[:len(known)-1] {
+				if b := known[len(known)-1]; !yield([]string{b.Time.Format(pointLayout), "", "BREAK", b.Message}, nil) {
+					return
+				}
+			}
+			var notes []string
+			if point.DDL {
+				notes = append(notes, "DDL")
+			}
+			if point.Suspect {
+				notes = append(notes, "suspect")
+			}
+			if !yield([]string{point.Time.Format(pointLayout), words.Size(point.HistorySize), strings.Join(notes, ", "), point.Position}, nil) {
+				return
+			}
 		}
-		var notes []string
-		if point.DDL {
-			notes = append(notes, "DDL")
-		}
-		if point.Suspect {
-			notes = append(notes, "suspect")
-		}
-		t.row(point.Time.Format(pointLayout), words.Size(point.HistorySize), strings.Join(notes, ", "), point.Position)
 	}
-	t.print()
-	return nil
 }

@@ -26,7 +26,24 @@ type verifyReply struct {
 }
 
 func (s server) listBackups(r *http.Request, f *flow.Flow) (any, error) {
-	return s.service.List(r.Context(), f), nil
+	limit, err := limitOf(r)
+	if err != nil {
+		return nil, err
+	}
+	listing := s.service.List(r.Context(), f)
+	listing.Backups = newestBackups(listing.Backups, limit)
+	return listing, nil
+}
+
+// newestBackups returns all the copies of the first few backups.
+func newestBackups(copies []backup.Copy, limit int) []backup.Copy {
+	names := map[string]bool{}
+	for i, b := range copies {
+		if names[b.Name] = true; len(names) > limit {
+			return copies[:i]
+		}
+	}
+	return copies
 }
 
 func (s server) backUp(r *http.Request, f *flow.Flow) (any, error) {

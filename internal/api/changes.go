@@ -84,5 +84,9 @@ func (s server) applyChange(r *http.Request, f *flow.Flow) (any, error) {
 }
 
 func (s server) readLog(r *http.Request, f *flow.Flow) (any, error) {
-	return s.service.Log(r.Context(), f)
+	limit, err := limitOf(r)
+	if err != nil {
+		return nil, err
+	}
+	return newArray(s.service.Log(r.Context(), f), limit), nil
 }

@@ -65,6 +65,8 @@ func (e route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch result := result.(type) {
 	case download:
 		writeDownload(w, result)
+	case array:
+		writeArray(w, result)
 	case partial:
 		writeJSON(w, http.StatusMultiStatus, result)
 	default:

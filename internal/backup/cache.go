@@ -91,6 +91,7 @@ type objectInfo struct {
 	Checked  bool     `json:"checked,omitempty"` // read in full, not just its manifest
 	Summary  Summary  `json:"summary,omitzero"`
 	Identity Identity `json:"identity,omitzero"`
+	Label    string   `json:"label,omitempty"` // of a pin
 
 	unread *problem.Error // why this reading could not open it; never cached
 }

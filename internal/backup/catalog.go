@@ -11,10 +11,8 @@ import (
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
-	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
-	"github.com/cdckeep/cdckeep/internal/timeline"
 	"github.com/cdckeep/cdckeep/internal/work"
 	"github.com/cdckeep/cdckeep/validate"
 )
@@ -48,11 +46,9 @@ type Catalog struct {
 
 	flow    *flow.Flow
 	chain   chain.Chain
-	log     audit.Log
-	undone  map[string]bool
 	objects []flow.Object
 	cache   *cache
-	breaks  timeline.Breaks
+	past    flowPast
 }
 
 // readEach reads the destinations in parallel, so that a dead one delays no other.
@@ -131,8 +127,9 @@ func (c *Catalog) read(ctx context.Context, depth Depth) error {
 		if err != nil {
 			return err
 		}
-		if _, backup.Pinned = versions[backup.Name+pinSuffix]; backup.Pinned {
-			backup.Pin, err = pinLabel(ctx, backup)
+		if version, pinned := versions[backup.Name+pinSuffix]; pinned {
+			backup.Pinned = true
+			backup.Pin, err = c.pinLabel(ctx, backup.Name, version)
 			backup.pinUnread = err != nil
 		}
 		if backup.OtherChain {
@@ -150,9 +147,7 @@ func (c *Catalog) read(ctx context.Context, depth Depth) error {
 // load reads what the state_dir knows of the catalog's backups.
 func (c *Catalog) load() {
 	c.cache = loadCache(c.flow.Home.Dir.Cache(c.Location("")))
-	c.breaks, _ = timeline.ReadBreaks(c.flow) // without them, suspect backups stay suspect
-	c.log, _ = audit.Read(c.flow.Home)        // every change reports an unreadable log
-	c.undone = c.log.Undone()
+	c.past = newFlowPast(c.flow)
 }
 
 // identifyAll notes whose each object is, and returns the backups of the flow's chain or offset, newest first.
@@ -169,7 +164,7 @@ func (c *Catalog) identifyAll(ctx context.Context, depth Depth) (ours []Copy, er
 		case isRecord(object.Name):
 		case known.neverRead() && depth <= UntilLatest: // it cannot be the newest valid one
 		case owner == c.flow.Offset.Location(), c.owns(known), owner == "" && c.flow.Names.Matches(object.Name):
-			ours = append(ours, c.newCopy(object, known))
+			ours = append(ours, c.uncheckedCopy(object, known))
 		case owner != "":
 			c.foreign[object.Name] = owner
 		}
@@ -235,28 +230,42 @@ func (c *Catalog) add(object flow.Object, manifest validate.Manifest, entries []
 }
 
 func (c *Catalog) newCopy(object flow.Object, known objectInfo) Copy {
-	return c.describe(Copy{
-		Name: object.Name, Location: c.Location(object.Name), Destination: c.Name, Size: object.Size,
-		destination: c.NamedDestination, chain: &c.chain, archivable: object.Archivable,
-	}, known)
+	return c.describe(c.uncheckedCopy(object, known), known)
 }
 
-func (c *Catalog) describe(b Copy, known objectInfo) Copy {
+// uncheckedCopy says only whose a backup is and where it belongs. Judging it is left to check, since few are looked at.
+func (c *Catalog) uncheckedCopy(object flow.Object, known objectInfo) Copy {
+	b := Copy{
+		Name: object.Name, Location: c.Location(object.Name), Destination: c.Name, Size: object.Size,
+		destination: c.NamedDestination, chain: &c.chain, archivable: object.Archivable,
+	}
+	if known.unread != nil { // it cannot be checked
+		return c.describe(b, known)
+	}
+	return c.place(b, known)
+}
+
+func (c *Catalog) place(b Copy, known objectInfo) Copy {
 	b.Summary, b.Identity, b.Version = known.Summary, known.Identity, known.Version
 	b.OtherChain = known.Identity.Offset != "" && !c.owns(known)
 	if known.Identity.Offset == "" { // with no manifest, the file's time may be that of its damage
 		b.Created = c.flow.Names.Time(b.Name, b.Created)
 	}
+	return b
+}
+
+func (c *Catalog) describe(b Copy, known objectInfo) Copy {
+	b = c.place(b, known)
 	if b.Sequence == 0 {
-		b.Lineage.Change = c.log.LastBefore(b.Created)
+		b.Lineage.Change = c.past.times().LastBefore(b.Created)
 	}
-	b.Undone = b.Kind == KindAutomatic && !b.OtherChain && c.undone[b.Lineage.Change]
+	b.Undone = b.Kind == KindAutomatic && !b.OtherChain && c.past.undone(b.Lineage.Change)
 	if b.Unread, b.Archived = known.unread, false; b.Unread != nil {
 		b.Archived = errors.Is(b.Unread, flow.ErrArchived)
 		b.Valid, b.AsFound, b.Problem, b.Identity = false, false, b.Unread.Message, Identity{}
 	}
 	if !b.OtherChain {
-		b.Suspect = c.breaks.Suspect(b.Suspect, b.Lineage, b.Created)
+		b.Suspect = c.past.suspect(b.Suspect, b.Lineage, b.Created)
 	}
 	b.Good = b.Valid && b.HasPosition && !b.OffsetsOnly && !b.Suspect && !b.Undone && !b.OtherChain
 	return b

@@ -33,7 +33,7 @@ func removeStateTempFiles(ctx context.Context, f *flow.Flow) error {
 	}
 	defer unlock()
 	tracked := work.Do(ctx, "a folder given as --standard-dir", state.Timeout, func(context.Context) error { return f.Home.CleanTrackedDirs() })
-	log, err := audit.Read(f.Home)
+	log, err := audit.ReadRecent(f.Home)
 	if err == nil && len(log.Open()) == 0 { // else undo needs the kept files
 		err = work.Do(ctx, f.Offset.Location(), state.Timeout, func(ctx context.Context) error { return state.RemoveTempFiles(ctx, f) })
 	}

@@ -121,11 +121,7 @@ func (c *Catalog) fetchInfo(ctx context.Context, name string, inFull bool) (obje
 
 func readInfo(ctx context.Context, source io.ReaderAt, object flow.Object, inFull bool) objectInfo {
 	if isRecord(object.Name) {
-		r, err := decodeRecord(work.ReaderAt(ctx, source), object.Size)
-		if err != nil {
-			return infoFromListing(object).withVerdict(nil, err)
-		}
-		return r.info(object)
+		return recordInfo(work.ReaderAt(ctx, source), object)
 	}
 	zip, err := archive.NewReader(ctx, source, object.Size)
 	if err != nil {

@@ -61,7 +61,7 @@ func sameBackups(a, b chain.Chain) bool {
 }
 
 // nextLineage returns the lineage of the run's next write, which comes after all that is known of any chain.
-func (r *run) nextLineage(past timeline.Past) validate.Lineage {
+func (r *run) nextLineage(past timeline.Recent) validate.Lineage {
 	for _, w := range r.answered.writes() {
 		r.record.Sequence = max(r.record.Sequence, w.Sequence)
 	}
@@ -72,7 +72,7 @@ func (r *run) nextLineage(past timeline.Past) validate.Lineage {
 }
 
 // lineageOf returns the place of the flow's last write, with the changes and breaks since.
-func lineageOf(c chain.Chain, last LastRun, past timeline.Past) validate.Lineage {
+func lineageOf(c chain.Chain, last LastRun, past timeline.Recent) validate.Lineage {
 	l := past.Lineage(c.Lineage)
 	l.Sequence, l.Follows = last.Sequence, last.Backup
 	for _, link := range c.EarlierWriters {

@@ -109,13 +109,20 @@ func (b Copy) withPin(ctx context.Context, label string) (Copy, error) {
 	return b, nil
 }
 
-func pinLabel(ctx context.Context, b Copy) (string, error) {
-	blob, err := b.destination.Open(ctx, b.Name+pinSuffix)
+// pinLabel returns the label of a backup's pin, which is listed with this version. It fetches each version once.
+func (c *Catalog) pinLabel(ctx context.Context, backup, version string) (string, error) {
+	name := backup + pinSuffix
+	if known, ok := c.cache.Objects[name]; ok {
+		return known.Label, nil
+	}
+	blob, err := c.Open(ctx, name)
 	if err != nil {
 		return "", err
 	}
 	defer blob.Close()
 	var marker pin
-	err = json.NewDecoder(io.NewSectionReader(blob, 0, maxPinSize)).Decode(&marker)
+	if err = json.NewDecoder(io.NewSectionReader(blob, 0, maxPinSize)).Decode(&marker); err == nil {
+		c.cache.put(name, objectInfo{Version: version, Label: marker.Label})
+	}
 	return marker.Label, err
 }

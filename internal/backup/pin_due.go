@@ -65,8 +65,11 @@ func retryPinLater(f *flow.Flow, name, label string, failure error) error {
 // duePins returns the label of each backup in the catalog that should be pinned, by name. It needs the depth All.
 func (c *Catalog) duePins(failed map[string]string) map[string]string {
 	due := maps.Clone(failed)
-	for _, b := range slices.Backward(c.breaks) {
-		if last, found := c.lastGoodBefore(b); found && b.NeedsPin() {
+	for _, b := range slices.Backward(c.past.recent().Breaks) {
+		if !b.NeedsPin() {
+			continue
+		}
+		if last, found := c.lastGoodBefore(b); found {
 			due[last.Name] = "before a break: " + b.Code
 		}
 	}
@@ -75,7 +78,7 @@ func (c *Catalog) duePins(failed map[string]string) map[string]string {
 
 func (c *Catalog) lastGoodBefore(b timeline.Break) (Copy, bool) {
 	i := slices.IndexFunc(c.Backups, func(before Copy) bool {
-		return before.Kind == KindAutomatic && before.Restorable(c.flow) && c.breaks.Follows(b, before.Lineage, before.Created)
+		return before.Kind == KindAutomatic && before.Restorable(c.flow) && c.past.breaks().Follows(b, before.Lineage, before.Created)
 	})
 	if i < 0 {
 		return Copy{}, false

@@ -79,7 +79,7 @@ func Prune(ctx context.Context, f *flow.Flow, options PruneOptions) (Pruned, err
 	own, catalogs := readCatalogs(ctx, f, places, All)
 	p := pruner{flow: f, adopt: options.Adopt, failedPins: readFailedPins(f), shared: catalogs.writes().Shared(own)}
 	// The log is read after the catalogs, so that it knows of every standard backup on them that is in use.
-	if p.log, err = readLogLocked(ctx, f); err != nil {
+	if err := p.readLog(ctx); err != nil {
 		return pruned, err
 	}
 
@@ -107,15 +107,6 @@ func captureFailure(ctx context.Context, f *flow.Flow) *problem.Error {
 		return problem.From(err)
 	}
 	return offset.Problem(f, record.LastGood())
-}
-
-func readLogLocked(ctx context.Context, f *flow.Flow) (audit.Log, error) {
-	unlock, err := f.Home.LockToRead(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	return audit.Read(f.Home)
 }
 
 func pruneCatalog(ctx context.Context, catalog *Catalog, kind string, p pruner, dryRun bool) ([]PruneDecision, error) {
@@ -178,7 +169,7 @@ func (c *Catalog) delete(ctx context.Context, name string) error {
 func UnnamedTargets(ctx context.Context, fleet *flow.Fleet) (targets []*flow.Flow, err error) {
 	homes, err := fleet.StateDir.Files()
 	for _, home := range homes {
-		log, _ := audit.Read(home) // without its log, nothing of a target may be pruned
+		log, _ := audit.ReadRecent(home) // without its log, nothing of a target may be pruned
 		for _, address := range addressesOf(fleet.Resolver, changedOffset(log)) {
 			if f, err := fleet.Resolve(ctx, address); err == nil && f.Home == home {
 				targets = append(targets, f)

@@ -1,7 +1,6 @@
 package backup
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
+	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/timeline"
@@ -35,6 +35,10 @@ type record struct {
 	Created time.Time        `json:"created"`
 	Lineage validate.Lineage `json:"lineage"`
 	timeline.Past
+
+	// A record is sent and listed without holding all its changes and breaks. These stand for them.
+	recent                timeline.Recent // only of one that is to be sent
+	changesSum, breaksSum string
 }
 
 func isRecord(name string) bool { return strings.HasSuffix(name, recordSuffix) }
@@ -46,7 +50,7 @@ func (r record) name() string {
 // digest leaves out the last point, so that a position which moves needs no new record.
 func (r record) digest() string {
 	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode([]any{r.Flow, r.Offset, r.Lineage.Uncompared, r.Changes, r.Breaks}) // a hash takes all
+	_ = json.NewEncoder(sum).Encode([]any{r.Flow, r.Offset, r.Lineage.Uncompared, r.changesSum, r.breaksSum}) // a hash takes all
 	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 
@@ -58,12 +62,22 @@ func (r record) info(object flow.Object) objectInfo {
 	}
 }
 
-func decodeRecord(source io.ReaderAt, size int64) (r record, err error) {
-	err = json.NewDecoder(io.NewSectionReader(source, 0, min(size, maxRecordSize))).Decode(&r)
-	if r.Format > recordFormat {
-		return r, problem.Fail("record-too-new", "it has format %d; this version reads up to %d", r.Format, recordFormat).Then("upgrade cdckeep")
+// recordInfo reads a stored record for what a catalog keeps of it.
+func recordInfo(source io.ReaderAt, object flow.Object) objectInfo {
+	var changes audit.Sum
+	r, err := decodeRecord(source, object.Size, changes.AddChange)
+	if err != nil {
+		return infoFromListing(object).withVerdict(nil, err)
 	}
-	return r, err
+	r.changesSum, r.breaksSum = changes.String(), r.Breaks.Sum()
+	return r.info(object)
+}
+
+func (r record) checkFormat() error {
+	if r.Format > recordFormat {
+		return problem.Fail("record-too-new", "it has format %d; this version reads up to %d", r.Format, recordFormat).Then("upgrade cdckeep")
+	}
+	return nil
 }
 
 func (c *Catalog) readRecord(ctx context.Context, name string) (record, error) {
@@ -73,7 +87,10 @@ func (c *Catalog) readRecord(ctx context.Context, name string) (record, error) {
 			return record{}, err
 		}
 		defer blob.Close()
-		return decodeRecord(work.ReaderAt(ctx, blob), blob.Stat().Size)
+		var changes audit.Log
+		r, err := decodeRecord(work.ReaderAt(ctx, blob), blob.Stat().Size, func(c audit.Change) { changes = append(changes, c) })
+		r.Changes = changes
+		return r, err
 	})
 }
 
@@ -89,22 +106,24 @@ func (c *Catalog) lacks(r record) bool {
 	case c.writes.TakenOver(c.chain): // any write shows that this host is alive
 		return true
 	case len(own) == 0:
-		return len(r.Changes)+len(r.Breaks) > 0
+		return !r.recent.Empty()
 	}
 	return c.cache.Objects[own[0].Name].Identity.FilesSum != r.digest()
 }
 
 // send stores the record, unless the destination has one that says the same.
-func (c *Catalog) send(ctx context.Context, r record) error {
+func (c *Catalog) send(ctx context.Context, r record) (err error) {
 	if !c.lacks(r) {
 		return nil
 	}
-	text, err := json.Marshal(r)
-	if err != nil {
+	if r.Breaks, err = r.recent.AllBreaks(c.flow); err != nil {
 		return err
 	}
 	err = work.Do(ctx, c.Location(""), writeTimeout, func(ctx context.Context) error {
-		return c.Put(ctx, r.name(), bytes.NewReader(append(text, '\n')))
+		text, w := io.Pipe()
+		defer text.Close()
+		go func() { w.CloseWithError(r.encode(w, r.recent.AllChanges(c.flow))) }()
+		return c.Put(ctx, r.name(), text)
 	})
 	if err == nil { // with no version, the next reading checks it
 		known := r.info(flow.Object{})
@@ -115,8 +134,15 @@ func (c *Catalog) send(ctx context.Context, r record) error {
 }
 
 // newRecord returns the flow's past as the chain's next write.
-func (r *run) newRecord(past timeline.Past) record {
-	return record{Format: recordFormat, Flow: r.flow.Name, Host: r.flow.Host, Created: time.Now().UTC(), Lineage: r.nextLineage(past), Past: past}
+func (r *run) newRecord(past timeline.Recent) record {
+	if past.BreaksSum == "" {
+		all, _ := past.AllBreaks(r.flow) // sending them reports the error
+		past.BreaksSum = all.Sum()
+	}
+	return record{
+		Format: recordFormat, Flow: r.flow.Name, Host: r.flow.Host, Created: time.Now().UTC(), Lineage: r.nextLineage(past),
+		Past: timeline.Past{Offset: past.Offset, Last: past.Last}, recent: past, changesSum: past.ChangesSum, breaksSum: past.BreaksSum,
+	}
 }
 
 // deleteOldRecords keeps the newest of the chain, and any that another chain builds on.

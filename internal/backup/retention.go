@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"context"
 	"path"
 	"slices"
 	"time"
@@ -16,7 +17,23 @@ type pruner struct {
 	// shared reports whether an earlier writer's backups are part of another chain too.
 	shared func(writer string) bool
 	adopt  bool
-	log    audit.Log
+	open   []audit.Change
+	log    audit.Outline
+}
+
+func (p *pruner) readLog(ctx context.Context) error {
+	unlock, err := p.flow.Home.LockToRead(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	recent, err := audit.ReadRecent(p.flow.Home)
+	if err != nil {
+		return err
+	}
+	p.open = recent.Open()
+	p.log, err = audit.ReadOutline(p.flow.Home)
+	return err
 }
 
 // decide takes backups of one kind, newest first, and returns the decisions in that order.
@@ -87,25 +104,24 @@ func (p pruner) class(b Copy) class {
 }
 
 func (p pruner) keepReason(b Copy) string {
-	takenFor := func(c audit.Change) bool { return path.Base(c.Standard) == b.Name } // its folder may have moved
-	last, _ := p.log.Undoable()
+	is := func(standard string) bool { return path.Base(standard) == b.Name } // its folder may have moved
 	switch {
 	case b.Pinned:
 		return "pinned"
-	case slices.ContainsFunc(p.log.Open(), takenFor):
+	case slices.ContainsFunc(p.open, func(c audit.Change) bool { return is(c.Standard) }):
 		return "an interrupted change needs it"
-	case takenFor(last):
+	case is(p.log.Undoable.Standard):
 		return "undo needs it"
-	case slices.ContainsFunc(p.log, func(c audit.Change) bool { return takenFor(c) && p.endsTimelineHistory(c) }):
+	case slices.ContainsFunc(p.log.Compactions, func(c audit.Compaction) bool { return is(c.Standard) && p.endsTimelineHistory(c) }):
 		return "the timeline needs it, from before a compaction"
 	}
 	return ""
 }
 
-// endsTimelineHistory reports whether a change has taken from the live history what points that are still kept may need.
+// endsTimelineHistory reports whether a compaction has taken from the live history what points that are still kept may need.
 // Points go a file at a time, so some outlast timeline_keep by a little.
-func (p pruner) endsTimelineHistory(c audit.Change) bool {
-	return c.Action == "compact" && c.Made() && time.Since(c.Time) <= p.flow.TimelineKeep+time.Hour
+func (p pruner) endsTimelineHistory(c audit.Compaction) bool {
+	return time.Since(c.Time) <= p.flow.TimelineKeep+time.Hour
 }
 
 func (p pruner) newestRestorable(backups []Copy) int {

@@ -31,7 +31,7 @@ type search struct {
 
 func (s *search) run(ctx context.Context) error {
 	f := s.flow
-	log, _ := audit.Read(f.Home) // every operation reports an unreadable log
+	log, _ := audit.ReadRecent(f.Home) // every operation reports an unreadable log
 	change, _ := log.Last()
 	deliberate := change.Writer == "" && change.IsOf(f.Offset.Location())
 	s.chain.Searched, s.chain.Uncompared = false, !deliberate && (s.chain.Uncompared || !s.begun)

@@ -24,7 +24,7 @@ func TakeStandard(ctx context.Context, f *flow.Flow, to flow.Destination, presen
 	if err := own.Begin(f); err != nil {
 		return "", err
 	}
-	past, _ := timeline.Export(f) // a damaged record must not stand in the way of a repair
+	past, _ := timeline.ReadRecent(f) // a damaged record must not stand in the way of a repair
 	manifest, err := newManifest(f, KindStandard, reason, lineageOf(own, ReadLastRun(f), past))
 	if err != nil {
 		return "", err

@@ -60,7 +60,7 @@ type run struct {
 	result  Result
 
 	chain    chain.Chain
-	past     timeline.Past     // as of the capture
+	past     timeline.Recent   // as of the capture
 	catalogs []func() *Catalog // one for each destination; a call waits until it has been read
 	answered catalogs          // those that were read in time to be consulted
 	awaitAll bool              // a slow destination has answered since the first try, and the flow has yet to be compared with it
@@ -184,7 +184,7 @@ func (r *run) deliver(ctx context.Context, seen timeline.Observation, u upload, 
 	if r.past.Offset == "" { // the state could not be read
 		return nil, nil
 	}
-	if u.Name != "" || len(r.past.Changes)+len(r.past.Breaks) > 0 || r.answered.writes().TakenOver(r.chain) {
+	if u.Name != "" || !r.past.Empty() || r.answered.writes().TakenOver(r.chain) {
 		copies, err = r.storeEverywhere(ctx, r.newRecord(r.past), u, latest)
 	}
 	if !r.makeDuePins(ctx, seen.Breaks) {

@@ -119,7 +119,7 @@ func (p *Plan) begin(ctx context.Context, guard flow.GuardStatus, options Option
 			failure = stateDir.AdviseOnFull(failure)
 		}
 		// A line that could not be taken back must not look like a crash.
-		if log, _ := audit.Read(p.flow.Home); len(log) > len(p.log) {
+		if changes, _, _ := readLog(p.flow); changes > p.changes {
 			return intent, p.abandon(ctx, intent, failure)
 		}
 		return intent, failure

@@ -60,7 +60,7 @@ func effect(before, after, same bool) Effect {
 
 func (p *Plan) describe(ctx context.Context) error {
 	outcome := p.outcome()
-	p.ID = fingerprint(p.log, snapshot(p.present)) + "-" + fingerprint(nil, outcome)
+	p.ID = fingerprint(p.changes, p.log, snapshot(p.present)) + "-" + fingerprint(0, nil, outcome)
 	p.Entries = withRenames(p.Action, entryChanges(p.present.Offset.Report.Entries, p.entries))
 	p.Files = []FileChange{}
 	for _, file := range outcome.Files {

@@ -48,7 +48,7 @@ func (p *Plan) kind() []aspect {
 		{"the files", fmt.Sprint(files)},
 		{"the warnings", fmt.Sprint(slices.Compact(warnings))},
 		{"the source's verdict", verdict},
-		{"the changes before it", fmt.Sprint(len(p.log))},
+		{"the changes before it", fmt.Sprint(p.changes)},
 	}
 }
 

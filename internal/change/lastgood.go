@@ -32,7 +32,7 @@ func (p *Plan) openLastGood(ctx context.Context, listing backup.Listing, entry s
 	if later.name != "" && !lacksEntry(later.point.Entries) {
 		from, missing := p.openLater(ctx, listing, later)
 		if missing == nil {
-			p.notePassedOver(later.changes)
+			p.notePassedOver(func(place int, _ audit.Change) bool { return place < later.changes })
 			return from, nil
 		}
 		p.warn("point-unavailable", "%s cannot be used, so this is the backup before it: %v", later.name, missing)
@@ -40,16 +40,30 @@ func (p *Plan) openLastGood(ctx context.Context, listing backup.Listing, entry s
 	if noBackup != nil {
 		return origin{}, noBackup
 	}
-	p.notePassedOver(p.log.Index(copies[0].Lineage.Change) + 1)
+	p.notePassedOver(func(_ int, c audit.Change) bool { return c.ID == copies[0].Lineage.Change })
 	return p.openCopies(ctx, listing, copies)
 }
 
-// notePassedOver is for a state that only so many of the log's changes came before.
-func (p *Plan) notePassedOver(changes int) {
-	undone := p.log.Undone()
-	for _, c := range p.log[min(changes, len(p.log)):] {
-		if c.Made() && c.Action != string(ActionUndo) && !undone[c.ID] && c.IsOf(p.flow.Offset.Location()) && !p.chain.Disowns(c.Writer) {
+// changesBackward returns the log's changes with their places, newest first. The plan has reported any error.
+func (p *Plan) changesBackward(yield func(int, audit.Change) bool) {
+	place := p.changes
+	for c, err := range audit.Backward(p.flow.Home) {
+		if place--; err != nil || !yield(place, c) {
+			return
+		}
+	}
+}
+
+// notePassedOver is for an earlier state. before tells the last change that came before it.
+func (p *Plan) notePassedOver(before func(place int, c audit.Change) bool) {
+	outline, _ := audit.ReadOutline(p.flow.Home)
+	for place, c := range p.changesBackward {
+		if before(place, c) {
+			return
+		}
+		if c.Made() && c.Action != string(ActionUndo) && !outline.Undone[c.ID] && c.IsOf(p.flow.Offset.Location()) && !p.chain.Disowns(c.Writer) {
 			p.PassesOver = c.Action
+			return
 		}
 	}
 }
@@ -84,8 +98,14 @@ func (p *Plan) findLater(lastGood []backup.Copy, entry string) (laterState, erro
 
 // liesBefore reports whether a backup is older than the last state that was seen before a break.
 func (p *Plan) liesBefore(last backup.Copy, b timeline.Break, known timeline.Breaks) bool {
+	var change audit.Change
+	for place, c := range p.changesBackward {
+		if place < b.Changes && c.Made() {
+			change = c
+			break
+		}
+	}
 	// Backups go on while the timeline cannot be written. Only a change or another break explains a step back from one.
-	change, _ := p.log[:min(b.Changes, len(p.log))].Last()
 	next := slices.IndexFunc(known, func(b timeline.Break) bool { return known.Follows(b, last.Lineage, last.Created) })
 	unrecorded := last.Lineage.Change == change.ID && next >= 0 && known[next].Time.Equal(b.Time) && timeline.Behind(p.flow, b.Before.Entries, last.Positions)
 	return known.Follows(b, last.Lineage, last.Created) && !last.Holds(b.Before) && !unrecorded
@@ -106,7 +126,7 @@ func (p *Plan) resultOf(change audit.Change) laterState {
 		return laterState{}
 	}
 	_, stale := timeline.SplitLive(p.flow, change.After.Entries)
-	return laterState{"the result of the last " + change.Action, timeline.ResultOf(change), timeline.Keys(stale), len(p.log)}
+	return laterState{"the result of the last " + change.Action, timeline.ResultOf(change), timeline.Keys(stale), p.changes}
 }
 
 // openLater puts such a state together, if the connector would resume from it.

@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"time"
@@ -24,38 +25,109 @@ type Record struct {
 	Undoable  bool          `json:"undoable,omitempty"`   // it is the one that an undo would take back now
 }
 
-// Log returns what has been done to a flow's state by any route, newest first.
-func Log(f *flow.Flow) ([]Record, error) {
-	log, err := audit.ReadAll(f)
-	if err != nil {
-		return nil, err
-	}
-	own := chain.Read(f)
-	log = slices.DeleteFunc(log, func(c audit.Change) bool { return own.Disowns(c.Writer) })
-	records, others := []Record{}, slices.Concat(acksOf(f), pinsOf(f))
-	slices.SortStableFunc(others, func(a, b Record) int { return a.Time.Compare(b.Time) })
-	undoable, _ := log.Undoable()
-	if open := log.Open(); len(open) > 0 {
-		undoable = open[0]
-	}
-	byID := make(map[string]Record, len(log))
-	for _, change := range log {
-		for len(others) > 0 && others[0].Time.Before(change.Time) {
-			records, others = append(records, others[0]), others[1:]
-		}
-		record := Record{Change: change, Entries: withRenames(Action(change.Action), alteredEntries(change.Intent)), Files: alteredFiles(change.Intent)}
-		if undone, found := byID[change.Source]; found && change.Action == string(ActionUndo) {
-			record.TakesBack, record.Redo = describeChange(undone.Change), undone.Action == string(ActionUndo) && !undone.Redo
-			if undone.Reason != "" {
-				record.TakesBack += ", whose reason was: " + undone.Reason
+// Log returns what has been done to a flow's state by any route, newest first. It reads little more than its caller takes.
+func Log(f *flow.Flow) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		next, stop := iter.Pull2(ownChanges(f))
+		defer stop()
+		log := logReader{next: next}
+		others := slices.Concat(acksOf(f), pinsOf(f))
+		slices.SortStableFunc(others, func(a, b Record) int { return a.Time.Compare(b.Time) })
+		for undoable := log.undoable(); ; log.ahead = log.ahead[1:] {
+			more := log.has(0)
+			var record Record
+			if more {
+				record = log.record()
+				record.Undoable = record.ID == undoable
+			}
+			if log.err != nil {
+				yield(Record{}, log.err)
+				return
+			}
+			for n := len(others) - 1; n >= 0 && !others[n].Time.Before(record.Time); n-- {
+				if !yield(others[n], nil) {
+					return
+				}
+				others = others[:n]
+			}
+			if !more || !yield(record, nil) {
+				return
 			}
 		}
-		record.Undoable = change.ID == undoable.ID
-		records, byID[change.ID] = append(records, record), record
 	}
-	records = append(records, others...)
-	slices.Reverse(records)
-	return records, nil
+}
+
+// ownChanges returns them newest first, without those that have proved to be another pipeline's.
+func ownChanges(f *flow.Flow) iter.Seq2[audit.Change, error] {
+	own := chain.Read(f)
+	return func(yield func(audit.Change, error) bool) {
+		for change, err := range audit.BackwardAll(f) {
+			if !own.Disowns(change.Writer) && !yield(change, err) {
+				return
+			}
+		}
+	}
+}
+
+// A logReader reads changes newest first, and looks ahead for the older ones that explain them.
+type logReader struct {
+	next  func() (audit.Change, error, bool)
+	ahead audit.Log
+	err   error
+}
+
+// has reports whether there is a change i places ahead.
+func (r *logReader) has(i int) bool {
+	for len(r.ahead) <= i && r.err == nil {
+		change, err, ok := r.next()
+		if r.err = err; !ok || err != nil {
+			break
+		}
+		r.ahead = append(r.ahead, change)
+	}
+	return i < len(r.ahead)
+}
+
+// undoable returns the id of the change that an undo would take back now.
+func (r *logReader) undoable() string {
+	n := 0
+	for r.has(n) && (!r.ahead[n].Made() || r.ahead[n].MayRepeat()) {
+		n++
+	}
+	end := slices.Clone(r.ahead[:min(n+1, len(r.ahead))])
+	slices.Reverse(end)
+	if open := end.Open(); len(open) > 0 {
+		return open[0].ID
+	}
+	last, _ := end.Undoable()
+	return last.ID
+}
+
+// source returns the place of the change that the one at i takes back, or -1.
+func (r *logReader) source(i int) int {
+	for j := i + 1; r.ahead[i].Action == string(ActionUndo) && r.has(j); j++ {
+		if r.ahead[j].ID == r.ahead[i].Source {
+			return j
+		}
+	}
+	return -1
+}
+
+// record describes the next change.
+func (r *logReader) record() Record {
+	change := r.ahead[0]
+	record := Record{Change: change, Entries: withRenames(Action(change.Action), alteredEntries(change.Intent)), Files: alteredFiles(change.Intent)}
+	i := r.source(0)
+	if i < 0 {
+		return record
+	}
+	if record.TakesBack = describeChange(r.ahead[i]); r.ahead[i].Reason != "" {
+		record.TakesBack += ", whose reason was: " + r.ahead[i].Reason
+	}
+	for ; i >= 0 && r.ahead[i].Action == string(ActionUndo); i = r.source(i) {
+		record.Redo = !record.Redo
+	}
+	return record
 }
 
 func describeChange(c audit.Change) string {

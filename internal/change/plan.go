@@ -62,7 +62,8 @@ type Plan struct {
 	chain          chain.Chain
 	present        state.State
 	unfinished     map[string]bool // by location, the topics that hold the remains of a write
-	log            audit.Log
+	log            audit.Log       // only its end
+	changes        int             // in the whole log
 	target         target
 	entries        []validate.Entry // of the target's offset
 	chosen         []validate.Entry // those of them that the change is about; nil for all
@@ -134,7 +135,7 @@ func (p *Plan) readPresent(ctx context.Context) (err error) {
 	if p.unfinished, err = unfinishedTopics(ctx, p.present); err != nil {
 		return err
 	}
-	if p.log, err = audit.Read(p.flow.Home); err != nil {
+	if p.changes, p.log, err = readLog(p.flow); err != nil {
 		return err
 	}
 	open := p.log.Open()

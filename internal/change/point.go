@@ -108,7 +108,7 @@ func (q *pointSearch) stored(ctx context.Context) iter.Seq[origin] {
 				return
 			}
 		}
-		for _, change := range slices.Backward(q.plan.log) {
+		for change := range audit.Backward(q.plan.flow.Home) { // the plan has reported any error
 			if change.Action != string(ActionCompact) || q.opened[change.Standard] != nil {
 				continue
 			}

@@ -45,7 +45,7 @@ func (p *Plan) warnOfFirstStart() {
 const NothingToReset = "nothing-to-reset"
 
 func (p *Plan) errNothingToReset() error {
-	if p.flow.Address.File != "" && len(p.log) == 0 {
+	if p.flow.Address.File != "" && p.changes == 0 {
 		return problem.Fail("file-not-found", "nothing to reset: %s does not exist", p.flow.Offset.Location()).Then("check the name, and its folder")
 	}
 	return problem.Fail(NothingToReset, "nothing to reset: there is no offset at %s, and no history or sidecar", p.flow.Offset.Location()).

@@ -16,10 +16,19 @@ import (
 )
 
 // fingerprint counts the log too: two changes can lead back to the same bytes, yet alter what an undo means.
-func fingerprint(log audit.Log, shot audit.Snapshot) string {
+func fingerprint(changes int, recent audit.Log, shot audit.Snapshot) string {
 	sum := sha256.New()
-	fmt.Fprintln(sum, len(log), len(log.Open()), shot.Files)
+	fmt.Fprintln(sum, changes, len(recent.Open()), shot.Files)
 	return hex.EncodeToString(sum.Sum(nil)[:12])
+}
+
+// readLog returns how many changes the flow's log has, and its end.
+func readLog(f *flow.Flow) (changes int, recent audit.Log, err error) {
+	outline, err := audit.ReadOutline(f.Home)
+	if err == nil {
+		recent, err = audit.ReadRecent(f.Home)
+	}
+	return outline.Count, recent, err
 }
 
 // ErrStale is the refusal of a plan for a state that is no longer there.
@@ -30,13 +39,16 @@ func ErrStale() *problem.Error {
 
 // AlreadyMade refuses a request whose plan has been applied, as when its answer was lost. It is nil for any other.
 func AlreadyMade(f *flow.Flow, planID string) error {
-	log, _ := audit.Read(f.Home) // the plan reports an unreadable log
-	i := slices.IndexFunc(log, func(c audit.Change) bool { return c.PlanID == planID && c.Made() })
-	if planID == "" || i < 0 {
+	if planID == "" {
 		return nil
 	}
-	return problem.Refuse("already-made", "this plan has been applied already, as %s", describeChange(log[i])).
-		Then("nothing more is needed; see it with: %s", f.Step("log"))
+	for c := range audit.Forward(f.Home) { // the plan reports an unreadable log
+		if c.PlanID == planID && c.Made() {
+			return problem.Refuse("already-made", "this plan has been applied already, as %s", describeChange(c)).
+				Then("nothing more is needed; see it with: %s", f.Step("log"))
+		}
+	}
+	return nil
 }
 
 // Continues reports whether this is the plan with that ID, or the same but for where the end of the source's log is now.
@@ -55,8 +67,8 @@ func Stale(ctx context.Context, f *flow.Flow, planID string) (bool, error) {
 }
 
 func staleAt(now state.State, f *flow.Flow, planID string) (bool, error) {
-	log, err := audit.Read(f.Home)
-	return !strings.HasPrefix(planID, fingerprint(log, snapshot(now))+"-"), err
+	changes, recent, err := readLog(f)
+	return !strings.HasPrefix(planID, fingerprint(changes, recent, snapshot(now))+"-"), err
 }
 
 // stillCurrent need not read parts that show no write: the standard backup holds each against its checksum.

@@ -78,7 +78,7 @@ func (r *changeRun) startHazard(ctx context.Context) string {
 		return "the change was written, and needs a look first"
 	}
 	offset, unread := state.CurrentOffset(ctx, r.flow)
-	log, err := audit.Read(r.flow.Home)
+	log, err := audit.ReadRecent(r.flow.Home)
 	switch err = cmp.Or(unread, err); {
 	case err != nil:
 		return fmt.Sprintf("its state cannot be checked: %v", err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cdckeep/cdckeep/internal/backup"
 	"github.com/cdckeep/cdckeep/internal/change"
+	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/status"
@@ -67,16 +68,18 @@ func (g *gateRun) hasHistory(ctx context.Context) bool {
 
 // clearedBy names what has accepted that there is no state: an ack, or else the last change. An undo only brings back an earlier answer, or none.
 func (g *gateRun) clearedBy() string {
-	log := g.seen.Past.Changes
+	all, _ := audit.Read(g.flow.Home) // the observation has reported any error
+	known, _ := timeline.ReadBreaks(g.flow)
+	log := all
 	last, changed := log.Last()
 	for last.Action == string(change.ActionUndo) {
 		log = log[:max(0, log[:log.Index(last.ID)].Index(last.Source))]
 		last, _ = log.Last()
 	}
 	switch {
-	case !changed, slices.ContainsFunc(g.seen.Breaks, func(b timeline.Break) bool { return b.Ack != nil && b.Changes >= len(log) }):
+	case !changed, slices.ContainsFunc(known, func(b timeline.Break) bool { return b.Ack != nil && b.Changes >= len(log) }):
 		return "ack"
-	case len(log) < len(g.seen.Past.Changes) && state.HoldsPosition(last.After.Entries):
+	case len(log) < len(all) && state.HoldsPosition(last.After.Entries):
 		return ""
 	}
 	return last.Action

@@ -124,7 +124,7 @@ func orNewBreak(ctx context.Context, f *flow.Flow, seen Resumed) Resumed {
 	}
 	observed, _ := timeline.ObserveFully(ctx, f) // the next backup reports a failure
 	for _, b := range observed.Breaks.Open() {
-		if b.Code == string(NewSnapshot) && b.Changes >= len(observed.Past.Changes) {
+		if b.Code == string(NewSnapshot) && b.Changes >= observed.Past.ChangeCount {
 			seen.Outcome, seen.Message = NewSnapshot, b.Message
 		}
 	}

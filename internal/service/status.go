@@ -36,20 +36,26 @@ func (s *Service) Show(ctx context.Context, f *flow.Flow) (Detail, error) {
 	shown, err := status.Show(ctx, f)
 	detail := Detail{Detail: shown, CanStop: f.Controller != nil}
 	if f.Address == (flow.Address{}) {
-		known, _ := timeline.ReadBreaks(f) // status reports a damaged record
-		detail.Owner, detail.Break = f.Name, chain.Read(f).BreakProblem(f, known)
+		recent, _ := timeline.ReadRecent(f) // status reports a damaged record
+		detail.Owner, detail.Break = f.Name, chain.Read(f).BreakProblem(f, recent.Breaks)
 	}
 	return detail, err
 }
 
 // Log returns the changes, acks and pins of a flow, newest first.
-func (s *Service) Log(ctx context.Context, f *flow.Flow) ([]change.Record, error) {
+func (s *Service) Log(ctx context.Context, f *flow.Flow) iter.Seq2[change.Record, error] {
 	obstacle := recoverPast(ctx, f).Obstacle
-	records, err := change.Log(f)
-	if err == nil && len(records) == 0 && obstacle != nil {
-		return nil, obstacle // which is not to say that there are none
+	return func(yield func(change.Record, error) bool) {
+		empty := true
+		for record, err := range change.Log(f) {
+			if empty = false; !yield(record, err) {
+				return
+			}
+		}
+		if empty && obstacle != nil {
+			yield(change.Record{}, obstacle) // which is not to say that there are none
+		}
 	}
-	return records, err
 }
 
 // Observe records the flow's state if it is new, and raises a break if it is worse.
@@ -65,6 +71,7 @@ type Timeline struct {
 	From    time.Time                          // zero for all that is kept
 	Earlier *timeline.Summary                  // the point that still held then, if any
 	Points  iter.Seq2[timeline.Summary, error] // oldest first
+	Newest  iter.Seq2[timeline.Summary, error] // the same, newest first
 	Breaks  timeline.Breaks                    // all of the flow's
 }
 
@@ -79,7 +86,7 @@ func (s *Service) Timeline(ctx context.Context, f *flow.Flow, since string) (t T
 			t.Earlier = new(point.Summary())
 		}
 	}
-	t.Points = timeline.Summaries(f, t.From)
+	t.Points, t.Newest = timeline.Summaries(f, t.From), timeline.SummariesBackward(f, t.From)
 	t.Breaks, err = timeline.ReadBreaks(f)
 	return t, err
 }

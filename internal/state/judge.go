@@ -125,7 +125,7 @@ func fileOrCluster(location, ofFile, ofCluster string) string {
 }
 
 func (o Offset) awaitsFirstStart(f *flow.Flow, lastGood LastGood) bool {
-	log, _ := audit.Read(f.Home) // with no log, no reset is known
+	log, _ := audit.ReadRecent(f.Home) // with no log, no reset is known
 	last, _ := log.Last()
 	return last.Action == "reset" && last.After.Checksum(o.Location()) == o.SHA256 && !lastGood.Checked.After(last.Finished)
 }

@@ -14,7 +14,11 @@ const AwaitingRecovery = "awaiting-recovery"
 
 // awaitsRecovery reports whether a seed or a reset has left a position with no history, and nothing has brought one since.
 func awaitsRecovery(f *flow.Flow, lastGood LastGood) bool {
-	log, _ := audit.Read(f.Home) // with no log, no such change is known
+	log, _ := audit.ReadRecent(f.Home) // with no log, no such change is known
+	if last, _ := log.Last(); lastGood.Checked.After(last.Finished) {
+		return false
+	}
+	log, _ = audit.Read(f.Home)
 	undone := log.Undone()
 	for _, c := range slices.Backward(log) {
 		filled := 0

@@ -67,6 +67,13 @@ func AddVerdicts(f *flow.Flow, backups []backup.Copy) {
 	}
 }
 
+// changesWithVerdicts returns the last few changes. A position that only an older one has a verdict on is asked about again.
+func changesWithVerdicts(f *flow.Flow) audit.Log {
+	const few = 16
+	log, _ := audit.ReadLast(f.Home, few) // status reports an unreadable log
+	return log
+}
+
 // knownAssessments returns the newest assessment on each position, from the last check and from the plans of changes.
 func knownAssessments(f *flow.Flow, last SourceReport, log audit.Log) assessments {
 	known := assessments{}

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/work"
@@ -35,8 +34,7 @@ func OpenSource(ctx context.Context, f *flow.Flow, source flow.Source) *SourceSe
 	s := &SourceSession{flow: f, source: source, opened: time.Now().UTC()}
 	if source == f.Source {
 		last, _ := LastCheck(f)
-		log, _ := audit.Read(f.Home) // without it, an outage only leaves more unknown
-		s.earlier = knownAssessments(f, last, log)
+		s.earlier = knownAssessments(f, last, changesWithVerdicts(f))
 	}
 	s.ctx, s.cancel = context.WithTimeout(ctx, sessionTimeout)
 	connecting, cancel := context.WithTimeout(s.ctx, connectTimeout)

@@ -127,7 +127,8 @@ var liveCodeOf = map[string]string{
 
 // addBreaks follows addState, so that it can tell of a loss once: as a break, with how the state is now.
 func (s *Flow) addBreaks(f *flow.Flow, own chain.Chain) {
-	known, former, err := timeline.ReadAllBreaks(f)
+	recent, err := timeline.ReadRecent(f)
+	known, former := recent.Breaks, recent.Former
 	if err != nil {
 		s.add(broken, problem.From(err))
 		return

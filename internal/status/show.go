@@ -68,7 +68,7 @@ func Show(ctx context.Context, f *flow.Flow) (Detail, error) {
 	if detail.Stale = timeline.Keys(stale); offset.Report.Valid && state.HoldsPosition(offset.Report.Entries) {
 		detail.addHistoryFindings(ctx, f, offset)
 	}
-	if log, err := audit.Read(f.Home); err == nil && !f.Home.Changing() {
+	if log, err := audit.ReadRecent(f.Home); err == nil && !f.Home.Changing() {
 		detail.Interrupted = Interrupted(f, log)
 	}
 	for _, part := range others {

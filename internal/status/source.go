@@ -5,18 +5,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/validate"
 )
 
 // addSource repeats the source's verdict on the present position, and what its last check found besides.
-func (s *Flow) addSource(f *flow.Flow, log audit.Log, now time.Time) {
+func (s *Flow) addSource(f *flow.Flow, now time.Time) {
 	if s.HasSource = f.Source != nil; !s.HasSource {
 		return
 	}
-	report := KnownSourceStatus(f, log, s.entries)
+	report := KnownSourceStatus(f, s.entries)
 	if report.NeedsAsking() {
 		s.warn("the source has not been asked about this position; run: %s", f.Step("check"))
 		s.awaitsSource = report.Problem(f) != nil && !f.CheckSchedule.Next(now).IsZero()
@@ -81,8 +80,9 @@ type SourceStatus struct {
 func (s SourceStatus) NeedsAsking() bool { return !s.Judged && s.Verdict != flow.Available }
 
 // KnownSourceStatus returns what is known of the entries of the flow's offset.
-func KnownSourceStatus(f *flow.Flow, log audit.Log, entries []validate.Entry) SourceStatus {
+func KnownSourceStatus(f *flow.Flow, entries []validate.Entry) SourceStatus {
 	last, _ := LastCheck(f)
+	log := changesWithVerdicts(f)
 	live, _ := split(f, f.Source, entries)
 	assessment, complete := knownAssessments(f, last, log).worst(live)
 	if change, _ := log.Last(); change.Finished.After(last.Checked) {

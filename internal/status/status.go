@@ -118,7 +118,7 @@ func of(ctx context.Context, f *flow.Flow, own chain.Chain) Flow {
 		NextRun: f.Schedule.Next(now),
 	}
 	s.addConnector(ctx, f) // first: a guard can take seconds, in which the rest may change
-	log, err := audit.Read(f.Home)
+	log, err := audit.ReadRecent(f.Home)
 	if err != nil {
 		s.add(halfChanged, problem.From(err))
 		return s
@@ -165,7 +165,7 @@ func of(ctx context.Context, f *flow.Flow, own chain.Chain) Flow {
 	s.addBreaks(f, own)
 	s.addTimeline(f, now)
 	s.addGate(f, last.Finished)
-	s.addSource(f, log, now)
+	s.addSource(f, now)
 	s.addCorrupt(f, record)
 	s.addDaemon(ctx, f)
 	s.add(unchecked, overdue(f, record, own, now))

@@ -90,7 +90,7 @@ func (e *Resolver) knownOffsets(ctx context.Context) map[string]flow.FileItem {
 	known := map[string]flow.FileItem{}
 	homes, _ := e.StateDir.Files() // the folder is worth listing without them
 	for _, home := range homes {
-		log, _ := audit.Read(home)
+		log, _ := audit.ReadRecent(home)
 		last, _ := log.Last()
 		for _, file := range last.Before.Files {
 			if file.Role == validate.RoleOffset {

@@ -48,7 +48,7 @@ func Ack(ctx context.Context, f *flow.Flow, who, reason string, lastSeen time.Ti
 			maps.DeleteFunc(o.cursor.Keys, func(key string, _ keyState) bool { return b.Covers(key) })
 		}
 	}
-	if err := errors.Join(o.cursor.append(f, seen.Point, o.breaks), o.cursor.save(f)); err != nil {
+	if err := errors.Join(o.cursor.append(f, seen.Point), o.cursor.save(f)); err != nil {
 		return nil, err
 	}
 	closed := o.breaks.acknowledge(ack)

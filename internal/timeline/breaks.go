@@ -96,7 +96,7 @@ func (l Breaks) acknowledge(ack Acknowledgement) (closed Breaks) {
 	for i := range l {
 		if l[i].Closed.IsZero() {
 			l[i].Ack = &ack
-			l[i].findRepairs(nil)
+			l[i].applyAck()
 			closed = append(closed, l[i])
 		}
 	}
@@ -106,12 +106,16 @@ func (l Breaks) acknowledge(ack Acknowledgement) (closed Breaks) {
 // withdraw closes each KeyChanged break whose old key has moved on, and reports whether there was one.
 func (l Breaks) withdraw(moved func(key string) bool, now time.Time) (withdrawn bool) {
 	for i, b := range l {
-		if b.Code == KeyChanged && slices.ContainsFunc(b.Unrepaired, moved) {
+		if b.withdrawnBy(moved) {
 			l[i : i+1].acknowledge(Acknowledgement{Time: now, Who: "cdckeep", Reason: "the old key has moved on, so its connector has lost nothing"})
 			withdrawn = true
 		}
 	}
 	return withdrawn
+}
+
+func (b Break) withdrawnBy(moved func(key string) bool) bool {
+	return b.Code == KeyChanged && slices.ContainsFunc(b.Unrepaired, moved)
 }
 
 // Open returns those that nothing has closed.
@@ -190,31 +194,37 @@ func ReadBreaks(f *flow.Flow) (Breaks, error) {
 
 // ReadAllBreaks also returns those of the offsets that the flow named before.
 func ReadAllBreaks(f *flow.Flow) (present, former Breaks, err error) {
+	if _, err := os.Stat(breaksPath(f)); errors.Is(err, fs.ErrNotExist) {
+		return Breaks{}, nil, nil
+	}
+	all, err := derived(f, "all", func() (judgedBreaks, error) {
+		stored, err := readStoredBreaks(f)
+		if err == nil {
+			err = stored.findRepairs(f)
+		}
+		return judged(stored), err
+	})
+	present, former = all.split(f)
+	return present, former, err
+}
+
+func readStoredBreaks(f *flow.Flow) (Breaks, error) {
 	path := breaksPath(f)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Breaks{}, nil, nil
+		return nil, nil
 	}
 	var stored breaksDocument
 	if err == nil {
 		err = json.Unmarshal(data, &stored)
 	}
 	if stored.Format > breaksFormat {
-		return nil, nil, problem.Fail("breaks-too-new", "%s has format %d; this version reads up to %d", path, stored.Format, breaksFormat).Then("upgrade cdckeep")
+		return nil, problem.Fail("breaks-too-new", "%s has format %d; this version reads up to %d", path, stored.Format, breaksFormat).Then("upgrade cdckeep")
 	}
 	if err != nil {
-		return nil, nil, problem.Fail("breaks-unreadable", "cannot read %s: %w", path, err).Then("repair it, or move it aside to forget the flow's breaks")
+		return nil, problem.Fail("breaks-unreadable", "cannot read %s: %w", path, err).Then("repair it, or move it aside to forget the flow's breaks")
 	}
-	log, err := audit.Read(f.Home)
-	present = Breaks{}
-	for _, b := range stored.Breaks {
-		if b.findRepairs(log[min(b.Changes, len(log)):]); b.Offset == f.Offset.Location() {
-			present = append(present, b)
-		} else {
-			former = append(former, b)
-		}
-	}
-	return present, former, err
+	return stored.Breaks, nil
 }
 
 // Save durably replaces the breaks of the flow's present offset. The caller holds the timeline lock.

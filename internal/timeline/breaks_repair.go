@@ -2,58 +2,138 @@ package timeline
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
+	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/change/audit"
+	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/validate"
 )
 
 var repairActions = []string{"restore", "reset", "rename", "seed"}
 
-// findRepairs works out, from the changes since the break, what is left of it. It is closed
-// once repairs have set every subject. Undoing one of those opens it again.
-func (b *Break) findRepairs(since audit.Log) {
-	if b.Ack != nil {
-		b.Closed, b.ClosedBy, b.Unrepaired = b.Ack.Time, "ack", nil
-		return
-	}
-	b.Unrepaired = b.affected()
-	var inEffect []audit.Change
-	var firstClosed time.Time
-	reverses := map[string]audit.Change{} // for each id, the change that undoing it would take back or make again
-	for n, change := range since {
-		original, known := change, slices.Contains(repairActions, change.Action)
-		if change.Action == "undo" {
-			original, known = reverses[change.Source]
+// A repair is a change that may repair a break, or an undo that takes one back or makes it again.
+type repair struct {
+	place    int // in the log
+	finished time.Time
+	original *original
+}
+
+// An original is a change with one of repairActions. Most come after every break is closed, so the rest is read only on demand.
+type original struct {
+	place     int // in the log
+	action    string
+	suspectAt time.Time
+	read      func() (audit.Intent, error)
+}
+
+// findRepairs works out from the flow's log what is left of each break. If that cannot be read, only acks close any.
+func (l Breaks) findRepairs(f *flow.Flow) (err error) {
+	first := math.MaxInt
+	for _, b := range l {
+		if b.Ack == nil {
+			first = min(first, b.Changes)
 		}
-		if !known || !change.Made() {
+	}
+	var repairs []repair
+	if first < math.MaxInt {
+		repairs, err = readRepairs(f, first)
+	}
+	for i := range l {
+		err = cmp.Or(err, l[i].applyRepairs(repairs))
+	}
+	return err
+}
+
+// readRepairs returns those from a place in the log on.
+func readRepairs(f *flow.Flow, first int) (repairs []repair, _ error) {
+	reverses := map[string]*original{} // for each id, the change that undoing it would take back or make again
+	place := -1
+	for change, err := range audit.Locate(f.Home) {
+		if err != nil {
+			return nil, err
+		}
+		var o *original
+		switch place++; {
+		case place < first || !change.Made():
+		case change.Action == "undo":
+			o = reverses[change.Source]
+		case slices.Contains(repairActions, change.Action):
+			at := change.At
+			o = &original{place, change.Action, change.SuspectAt, sync.OnceValues(func() (audit.Intent, error) { return audit.ReadAt(f.Home, at) })}
+		}
+		if o != nil {
+			reverses[change.ID], repairs = o, append(repairs, repair{place, change.Finished, o})
+		}
+	}
+	return repairs, nil
+}
+
+// applyAck works out what is left of a break that no change has repaired.
+func (b *Break) applyAck() {
+	if b.Unrepaired = b.affected(); b.Ack != nil {
+		b.Closed, b.ClosedBy, b.Unrepaired = b.Ack.Time, "ack", nil
+	}
+}
+
+// applyRepairs works out, from the repairs since the break, what is left of it. It is closed
+// once they have set every subject. Undoing one of those opens it again.
+func (b *Break) applyRepairs(repairs []repair) error {
+	if b.applyAck(); b.Ack != nil {
+		return nil
+	}
+	var inEffect []*original
+	left := [][]string{b.Unrepaired} // left[n] is what the first n of inEffect leave
+	var firstClosed time.Time
+	for _, r := range repairs {
+		if r.original.place < b.Changes {
 			continue
 		}
-		reverses[change.ID] = original
-		if i := slices.IndexFunc(inEffect, func(c audit.Change) bool { return c.ID == original.ID }); i >= 0 {
-			inEffect = slices.Delete(inEffect, i, i+1)
+		i := -1
+		if r.place != r.original.place {
+			i = slices.Index(inEffect, r.original)
+		}
+		if i >= 0 {
+			inEffect, left = slices.Delete(inEffect, i, i+1), left[:min(i+1, len(left))]
 		} else {
-			inEffect = append(inEffect, original)
+			inEffect = append(inEffect, r.original)
 		}
-		b.Unrepaired = b.affected()
-		for _, repair := range inEffect {
-			if !repair.SuspectAt.Before(b.Time) && repair.SuspectAt.Before(firstClosed) { // it brings the loss back
-				b.Unrepaired = slices.DeleteFunc(b.affected(), func(subject string) bool { return !slices.Contains(b.Unrepaired, subject) && !b.sets(repair, subject) })
+		for n := len(left) - 1; n < len(inEffect); n++ {
+			after, err := b.leftBy(inEffect[n], left[n], firstClosed)
+			if err != nil {
+				return err
 			}
-			b.Unrepaired = slices.DeleteFunc(b.Unrepaired, b.repairedBy(repair))
+			left = append(left, after)
 		}
-		switch {
+		switch b.Unrepaired = left[len(inEffect)]; {
 		case len(b.Unrepaired) > 0:
 			b.Closed, b.ClosedBy = time.Time{}, ""
 		case b.Closed.IsZero():
-			b.Closed, b.ClosedBy, b.closedBy = change.Finished, original.Action, b.Changes+n
+			b.Closed, b.ClosedBy, b.closedBy = r.finished, r.original.action, r.place
 		}
 		if firstClosed.IsZero() && len(b.Unrepaired) == 0 {
-			firstClosed = change.Finished
+			firstClosed, left = r.finished, left[:1] // it bears on what each has left
 		}
 	}
+	return nil
+}
+
+// leftBy returns the subjects that are unrepaired after a change, given those before it.
+func (b *Break) leftBy(o *original, before []string, firstClosed time.Time) ([]string, error) {
+	bringsLossBack := !o.suspectAt.Before(b.Time) && o.suspectAt.Before(firstClosed)
+	if len(before) == 0 && !bringsLossBack {
+		return nil, nil
+	}
+	change, err := o.read()
+	left := slices.Clone(before)
+	if bringsLossBack {
+		left = slices.DeleteFunc(b.affected(), func(subject string) bool { return !slices.Contains(before, subject) && !b.sets(change, subject) })
+	}
+	return slices.DeleteFunc(left, b.repairedBy(change)), err
 }
 
 // affected returns the subjects or, for the loss of a whole offset, its live keys.
@@ -71,7 +151,7 @@ func (b *Break) affected() []string {
 }
 
 // repairedBy returns a test of whether the change took a subject out of the state that the break left it in.
-func (b *Break) repairedBy(change audit.Change) func(subject string) bool {
+func (b *Break) repairedBy(change audit.Intent) func(subject string) bool {
 	good, found, left := values(b.Before.Entries), values(change.Before.Entries), values(change.After.Entries)
 	if change.Action == "rename" {
 		return func(string) bool { return b.renamed(good, found, left) }
@@ -106,7 +186,7 @@ func (b *Break) renamed(good, found, left map[string][]byte) bool {
 	return moved || gaveWay
 }
 
-func (b *Break) sets(change audit.Change, subject string) bool {
+func (b *Break) sets(change audit.Intent, subject string) bool {
 	return slices.Contains(change.Scope, subject) || slices.Contains(change.Scope, b.Offset)
 }
 

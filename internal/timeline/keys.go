@@ -80,7 +80,16 @@ func Keys(entries []validate.Entry) (keys []string) {
 // enliven keeps the keys that the last change has given a connector from counting as stale before it has run.
 func (c *comparison) enliven(log audit.Log) {
 	change, _ := log.Last()
-	if cause, _ := log.Original(change); cause.Action != "rename" && cause.Action != "seed" {
+	cause := change
+	for earlier := range audit.Backward(c.flow.Home) { // its end has just been read
+		if cause.Action != "undo" {
+			break
+		}
+		if earlier.ID == cause.Source {
+			cause = earlier
+		}
+	}
+	if cause.Action != "rename" && cause.Action != "seed" {
 		return
 	}
 	var newest time.Time
@@ -154,9 +163,17 @@ func (c *comparison) predecessors(entry validate.Entry) (keys []string) {
 
 // expects reports whether a key that appears is known to have lost its entry, by a reset or a break.
 func (o *observer) expects(key string) bool {
-	if slices.ContainsFunc(o.breaks, func(b Break) bool { return b.NewKey == key }) {
+	known, _ := ReadBreaks(o.flow) // the observer has just read them, and the log too
+	if slices.ContainsFunc(known, func(b Break) bool { return b.NewKey == key }) {
 		return false
 	}
-	return slices.ContainsFunc(o.breaks, func(b Break) bool { return b.Code == "entry-lost" && slices.Contains(b.Subjects, key) }) ||
-		slices.ContainsFunc(o.log, func(c audit.Change) bool { return c.Action == "reset" && c.Made() && slices.Contains(c.Scope, key) })
+	if slices.ContainsFunc(known, func(b Break) bool { return b.Code == "entry-lost" && slices.Contains(b.Subjects, key) }) {
+		return true
+	}
+	for c := range audit.Backward(o.flow.Home) {
+		if c.Action == "reset" && c.Made() && slices.Contains(c.Scope, key) {
+			return true
+		}
+	}
+	return false
 }

@@ -66,6 +66,26 @@ func Points(f *flow.Flow, from time.Time) iter.Seq2[Point, error] {
 	}
 }
 
+// pointsBackward is Points, newest first. It holds one segment at a time.
+func pointsBackward(f *flow.Flow, from time.Time) iter.Seq2[Point, error] {
+	return func(yield func(Point, error) bool) {
+		starts, err := segments(f)
+		var points []Point
+		for i := len(starts) - 1; i >= 0 && err == nil && (i+1 == len(starts) || !starts[i+1].Before(from)); i-- {
+			points = points[:0]
+			err = readSegment(f, starts[i], func(p Point) bool { points = append(points, p); return true })
+			for _, p := range slices.Backward(points) {
+				if !yield(p, nil) {
+					return
+				}
+			}
+		}
+		if err != nil {
+			yield(Point{}, err)
+		}
+	}
+}
+
 // Latest returns the last point recorded at or before a time, of those that wanted accepts.
 func Latest(f *flow.Flow, at time.Time, wanted func(Point) bool) (latest Point, found bool, err error) {
 	starts, err := segments(f)
@@ -119,7 +139,7 @@ func readSegment(f *flow.Flow, start time.Time, visit func(Point) bool) error {
 }
 
 // append records p, and moves the cursor past it. The caller holds the timeline lock.
-func (c *cursor) append(f *flow.Flow, p Point, known Breaks) (err error) {
+func (c *cursor) append(f *flow.Flow, p Point) (err error) {
 	start, err := c.segmentFor(f, p.Time)
 	if err != nil {
 		return err
@@ -151,7 +171,7 @@ func (c *cursor) append(f *flow.Flow, p Point, known Breaks) (err error) {
 	// The power cut that empties an offset must not take its last point along.
 	if err = file.Sync(); err == nil && info.Size() == 0 {
 		// Counting from the point before, a clock that jumps ahead expires nothing at once.
-		err = errors.Join(disk.Sync(f.Home.Path(folderName)), expire(f, earliest(p.Time, c.Last.Time), known))
+		err = errors.Join(disk.Sync(f.Home.Path(folderName)), expire(f, earliest(p.Time, c.Last.Time)))
 	}
 	c.Segment, c.Length, c.Last = start, info.Size()+int64(len(text)), p
 	return err
@@ -181,9 +201,16 @@ func earliest(a, b time.Time) time.Time {
 }
 
 // expire removes the segments that ended more than timeline_keep before now.
-func expire(f *flow.Flow, now time.Time, known Breaks) error {
+func expire(f *flow.Flow, now time.Time) error {
 	cutoff := now.Add(-f.TimelineKeep)
 	starts, err := segments(f)
+	if err != nil || len(starts) < 2 || !starts[1].Before(cutoff) {
+		return err
+	}
+	known, err := ReadBreaks(f)
+	if err != nil {
+		return err
+	}
 	for i := 0; i+1 < len(starts) && starts[i+1].Before(cutoff); i++ {
 		nearBreak := slices.ContainsFunc(known, func(b Break) bool {
 			matters := b.Closed.IsZero() || b.Closed.After(cutoff)

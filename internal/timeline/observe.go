@@ -38,8 +38,8 @@ type Observation struct {
 	Moved      bool   // the connector has written a new position
 	FilesMoved bool   // or a history or sidecar has changed
 	Raised     Breaks // by this observation
-	Breaks     Breaks // all there are
-	Past       Past   // as it left it
+	Breaks     Breaks // as in Recent
+	Past       Recent // as it left it
 	Warnings   []string
 	WriteErr   error  // why it could not be recorded
 	Version    string // of the timeline as it left it
@@ -48,9 +48,10 @@ type Observation struct {
 // An observer holds one flow's timeline, locked.
 type observer struct {
 	flow   *flow.Flow
-	log    audit.Log
+	log    audit.Log // only its end
+	totals Totals
 	cursor cursor
-	breaks Breaks
+	breaks Breaks // as in Recent, until loadBreaks has run
 	former Breaks // of the offsets that the flow named before
 
 	given Past // of another host or name; if it has a last point, that is the baseline
@@ -61,7 +62,7 @@ type observer struct {
 // if it is worse. The caller holds the lock to read. A failure to record is
 // only a warning: it must not cost the backup that may follow.
 func observeLocked(ctx context.Context, f *flow.Flow, depth readDepth) (Observation, error) {
-	o, unlock, err := newObserver(ctx, f)
+	o, unlock, err := lockObserver(ctx, f, (*observer).load)
 	if err != nil {
 		return Observation{}, err
 	}
@@ -69,26 +70,50 @@ func observeLocked(ctx context.Context, f *flow.Flow, depth readDepth) (Observat
 	return o.observe(ctx, depth)
 }
 
+// newObserver returns one that has all the breaks, and so may save them.
 func newObserver(ctx context.Context, f *flow.Flow) (o *observer, unlock func(), err error) {
+	return lockObserver(ctx, f, (*observer).loadAll)
+}
+
+func lockObserver(ctx context.Context, f *flow.Flow, load func(*observer) error) (o *observer, unlock func(), err error) {
 	if unlock, err = f.Home.LockTimeline(ctx); err != nil {
 		return nil, nil, err
 	}
 	o = &observer{flow: f}
-	if err := o.load(); err != nil {
+	if err := load(o); err != nil {
 		unlock()
 		return nil, nil, err
 	}
 	return o, unlock, nil
 }
 
-func (o *observer) load() (err error) {
-	if o.log, err = audit.Read(o.flow.Home); err == nil {
-		o.breaks, o.former, err = ReadAllBreaks(o.flow)
-	}
+func (o *observer) load() error {
+	recent, err := ReadRecent(o.flow)
+	o.log, o.totals, o.breaks, o.former = recent.Changes, recent.Totals, recent.Breaks, recent.Former
 	if err == nil {
 		o.cursor, err = loadCursor(o.flow)
 	}
 	return err
+}
+
+func (o *observer) loadAll() error {
+	if err := o.load(); err != nil {
+		return err
+	}
+	return o.loadBreaks()
+}
+
+func (o *observer) loadBreaks() error {
+	present, former, err := ReadAllBreaks(o.flow)
+	if err == nil {
+		o.breaks, o.former = present, former
+	}
+	return err
+}
+
+func (o *observer) past() Recent {
+	last, _ := o.baseline()
+	return Recent{Offset: o.flow.Offset.Location(), Changes: o.log, Breaks: o.breaks.current(), Former: o.former.current(), Last: last, Totals: o.totals}
 }
 
 // observe may leave a read behind, but never a write, which would go on without our lock or end half-way with the process.
@@ -121,11 +146,11 @@ func (o *observer) record(r *reading) (err error) {
 	case o.given.Writer != "": // it stays out of the log, since it may prove to be another pipeline's
 		o.cursor.Last, o.cursor.Segment = r.before, time.Time{}
 	default:
-		err = o.cursor.append(o.flow, r.before, o.breaks)
+		err = o.cursor.append(o.flow, r.before)
 	}
 	if r.hasPosition() {
 		if last := o.cursor.Last; err == nil && (r.Moved || r.FilesMoved || last.Time.IsZero() || o.given.Writer != "" || last.Suspect != r.Point.Suspect) {
-			err = o.cursor.append(o.flow, r.Point, o.breaks)
+			err = o.cursor.append(o.flow, r.Point)
 		}
 		o.cursor.Keys = r.keys
 		if o.cursor.Checkpoints = r.checkpoints; r.Moved || o.cursor.Moved.IsZero() {
@@ -176,6 +201,12 @@ func observe(ctx context.Context, f *flow.Flow, depth readDepth) (Observation, e
 
 // updateBreaks records the losses that no open break covers, as one break for each kind, and returns those breaks.
 func (o *observer) updateBreaks(r *reading) (raised Breaks, err error) {
+	if len(r.losses) == 0 && !slices.ContainsFunc(o.breaks, func(b Break) bool { return b.withdrawnBy(r.moved) }) {
+		return nil, nil
+	}
+	if err := o.loadBreaks(); err != nil {
+		return nil, err
+	}
 	withdrawn := o.breaks.withdraw(r.moved, r.Point.Time)
 	earlier := len(o.breaks) - o.later
 	open := o.breaks[:earlier].Open()
@@ -193,10 +224,10 @@ func (o *observer) updateBreaks(r *reading) (raised Breaks, err error) {
 		}
 	}
 	for i := range raised {
-		raised[i].findRepairs(nil)
+		raised[i].applyAck()
 	}
 	if o.breaks = slices.Insert(o.breaks, earlier, raised...); len(raised) > 0 || withdrawn {
-		err = o.breaks.Save(o.flow)
+		o.totals.BreaksSum, err = "", o.breaks.Save(o.flow)
 	}
 	return raised, err
 }
@@ -211,7 +242,7 @@ func (o *observer) newBreak(l loss, r *reading) Break {
 	return Break{
 		Host: o.given.Host,
 		Time: r.Point.Time, Code: l.code, Message: l.message, NewKey: l.newKey, Offset: o.flow.Offset.Location(),
-		Before: before, Since: r.before.Time, Changes: len(o.log), Stale: r.stale, PinDue: !newHost, Writer: o.given.Writer, Successor: o.given.Successor,
+		Before: before, Since: r.before.Time, Changes: o.totals.ChangeCount, Stale: r.stale, PinDue: !newHost, Writer: o.given.Writer, Successor: o.given.Successor,
 	}
 }
 

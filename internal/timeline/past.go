@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
@@ -22,23 +21,13 @@ type Past struct {
 	Writer, Host, Successor string `json:"-"`
 }
 
-// Export returns a flow's past.
+// Export returns a flow's whole past.
 func Export(f *flow.Flow) (Past, error) {
 	o := &observer{flow: f}
-	err := o.load()
-	return o.past(), err
-}
-
-func (o *observer) past() Past {
+	err := o.loadAll()
 	last, _ := o.baseline()
-	return Past{Offset: o.flow.Offset.Location(), Changes: o.log, Breaks: slices.Concat(o.former, o.breaks).stored(), Last: last}
-}
-
-// WithPins returns the past with what these breaks say of their pins.
-func (p Past) WithPins(known Breaks) Past {
-	p.Breaks = slices.Clone(p.Breaks)
-	p.Breaks.copyPins(known)
-	return p
+	log, logErr := audit.Read(f.Home)
+	return Past{Offset: f.Offset.Location(), Changes: log, Breaks: slices.Concat(o.former, o.breaks).stored(), Last: last}, cmp.Or(err, logErr)
 }
 
 // IsLaterThan reports whether a past holds all the changes, breaks and acks of another, and more of those or a later position.
@@ -47,11 +36,21 @@ func (p Past) IsLaterThan(f *flow.Flow, other Past) bool {
 }
 
 func (p Past) includes(other Past) bool {
-	return !slices.ContainsFunc(other.Changes, func(c audit.Change) bool { return p.Changes.Index(c.ID) < 0 }) &&
+	places := placesIn(p.Changes)
+	return !slices.ContainsFunc(other.Changes, func(c audit.Change) bool { _, found := places[c.ID]; return !found }) &&
 		!slices.ContainsFunc(other.Breaks, func(b Break) bool {
 			i := slices.IndexFunc(p.Breaks, b.same)
 			return i < 0 || b.Ack != nil && p.Breaks[i].Ack == nil
 		})
+}
+
+// placesIn returns the index of each change, by its id.
+func placesIn(log audit.Log) map[string]int {
+	places := make(map[string]int, len(log))
+	for i := len(log) - 1; i >= 0; i-- {
+		places[log[i].ID] = i
+	}
+	return places
 }
 
 // Import puts a past before the flow's own, with the flow's paths, and raises a break if the live state is behind it.
@@ -81,7 +80,7 @@ func Import(ctx context.Context, f *flow.Flow, past Past, from *flow.Flow) error
 			moveCursor(from, f, paths)
 		}
 	}
-	if err := o.load(); err != nil || past.Last.Time.IsZero() {
+	if err := o.loadAll(); err != nil || past.Last.Time.IsZero() {
 		return err
 	}
 	return o.compareWith(ctx, past)
@@ -126,9 +125,10 @@ func merge(f *flow.Flow, past Past) error {
 		return err
 	}
 	log, breaks := slices.Clone(past.Changes), slices.Clone(past.Breaks)
+	places := placesIn(log)
 	for _, change := range own.Changes {
-		if i := log.Index(change.ID); i < 0 {
-			log = append(log, change)
+		if i, found := places[change.ID]; !found {
+			places[change.ID], log = len(log), append(log, change)
 		} else if log[i].Writer = change.Writer; change.Outcome != audit.Interrupted {
 			log[i].Outcome, log[i].Finished, log[i].Detail = change.Outcome, change.Finished, change.Detail
 		}
@@ -139,7 +139,7 @@ func merge(f *flow.Flow, past Past) error {
 			continue
 		}
 		if before := own.Changes[:min(b.Changes, len(own.Changes))]; len(before) > 0 {
-			b.Changes = log.Index(before[len(before)-1].ID) + 1
+			b.Changes = places[before[len(before)-1].ID] + 1
 		}
 		b.Changes = max(b.Changes, len(past.Changes))
 		breaks = append(breaks, b)
@@ -168,20 +168,4 @@ func Behind(f *flow.Flow, now, before []validate.Entry) bool {
 		c.compareEntry(was, is[string(was.Key)])
 	}
 	return len(c.losses) > 0
-}
-
-// Lineage adds to a backup's lineage the changes and breaks that come before it.
-func (p Past) Lineage(l validate.Lineage) validate.Lineage {
-	last, _ := p.Changes.Last()
-	l.Change, l.LastBreak, l.OpenBreaks = last.ID, time.Time{}, nil
-	for _, b := range p.Breaks {
-		if b.Offset != p.Offset {
-			continue
-		}
-		if b.findRepairs(p.Changes[min(b.Changes, len(p.Changes)):]); b.Closed.IsZero() {
-			l.OpenBreaks = append(l.OpenBreaks, b.Time)
-		}
-		l.LastBreak = b.Time
-	}
-	return l
 }

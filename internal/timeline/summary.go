@@ -25,27 +25,55 @@ type Summary struct {
 
 // Summary returns the point as people are shown it.
 func (p Point) Summary() Summary {
-	s := Summary{Time: p.Time, Position: state.Preview(p.Entries), Entries: p.Entries, Suspect: p.Suspect}
+	return Summary{Time: p.Time, Position: state.Preview(p.Entries), Entries: p.Entries, HistorySize: p.historySize(), Suspect: p.Suspect}
+}
+
+func (p Point) historySize() (size int64) {
 	for _, file := range p.Files {
 		if file.Role == validate.RoleHistory {
-			s.HistorySize += file.Size
+			size += file.Size
 		}
 	}
+	return size
+}
+
+func (p Point) summaryAfter(before Point) Summary {
+	s := p.Summary()
+	s.DDL = !before.Time.IsZero() && s.HistorySize > before.historySize() && p.Change == before.Change
 	return s
 }
 
 // Summaries returns the points since a time, oldest first.
 func Summaries(f *flow.Flow, from time.Time) iter.Seq2[Summary, error] {
 	return func(yield func(Summary, error) bool) {
-		var before Summary
-		var change string
+		var before Point
 		for point, err := range Points(f, from) {
-			s := point.Summary()
-			s.DDL = !before.Time.IsZero() && s.HistorySize > before.HistorySize && point.Change == change
-			if before, change = s, point.Change; (err != nil || !s.Time.Before(from)) && !yield(s, err) {
+			if (err != nil || !point.Time.Before(from)) && !yield(point.summaryAfter(before), err) {
 				return
 			}
+			before = point
 		}
+	}
+}
+
+// SummariesBackward is Summaries, newest first.
+func SummariesBackward(f *flow.Flow, from time.Time) iter.Seq2[Summary, error] {
+	return func(yield func(Summary, error) bool) {
+		var held *Point // until the one before it is known
+		release := func(before Point) bool {
+			return held == nil || held.Time.Before(from) || yield(held.summaryAfter(before), nil)
+		}
+		for point, err := range pointsBackward(f, from) {
+			if err != nil {
+				yield(Summary{}, err)
+				return
+			}
+			if !release(point) {
+				return
+			}
+			held = &point
+		}
+		release(Point{})
 	}
 }
 

@@ -70,8 +70,13 @@ func (s *site) run(words ...string) (spent cost, output []byte, err error) {
 	if output, err = command.Output(); err != nil {
 		return cost{}, nil, fmt.Errorf("%s: %w\n%.2000s%.2000s", command, err, output, &complaints)
 	}
-	ended := command.ProcessState
-	return cost{wall: time.Since(start), cpu: ended.UserTime() + ended.SystemTime(), memory: ended.SysUsage().(*syscall.Rusage).Maxrss << 10}, output, nil
+	spent = usageOf(command.ProcessState)
+	spent.wall = time.Since(start)
+	return spent, output, nil
+}
+
+func usageOf(ended *os.ProcessState) cost {
+	return cost{cpu: ended.UserTime() + ended.SystemTime(), memory: ended.SysUsage().(*syscall.Rusage).Maxrss << 10}
 }
 
 func summarize(runs []cost) cost {

@@ -73,13 +73,8 @@ func (s *site) multiply(path string) error {
 		return err
 	}
 	defer original.Close()
-	member, err := original.Open(validate.ManifestName)
+	manifest, err := readManifest(original)
 	if err != nil {
-		return err
-	}
-	defer member.Close()
-	var manifest validate.Manifest
-	if err := json.NewDecoder(member).Decode(&manifest); err != nil {
 		return err
 	}
 	for range backupsPerFlow - 1 {
@@ -90,6 +85,16 @@ func (s *site) multiply(path string) error {
 		}
 	}
 	return nil
+}
+
+func readManifest(backup *zip.ReadCloser) (manifest validate.Manifest, err error) {
+	member, err := backup.Open(validate.ManifestName)
+	if err != nil {
+		return manifest, err
+	}
+	defer member.Close()
+	err = json.NewDecoder(member).Decode(&manifest)
+	return manifest, err
 }
 
 func writeCopy(path string, members []*zip.File, manifest validate.Manifest) (err error) {

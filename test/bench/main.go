@@ -33,6 +33,7 @@ var suites = []suite{
 	{"compact", (*bench).compaction},
 	{"idle", (*bench).idleDaemon},
 	{"list", (*bench).sharedFolder},
+	{"aged", (*bench).aged},
 }
 
 func main() {

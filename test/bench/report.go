@@ -9,6 +9,10 @@ func printCost(name string, c cost) {
 		name, c.wall.Seconds(), c.fastest.Seconds(), c.slowest.Seconds(), c.cpu.Seconds(), mebibytes(c.memory))
 }
 
+func printUsage(name string, c cost) {
+	fmt.Printf("  %-34s %6.3f s of CPU, %4.0f MiB\n", name, c.cpu.Seconds(), mebibytes(c.memory))
+}
+
 func mebibytes(n int64) float64 { return float64(n) / (1 << 20) }
 
 func ratio(a, b cost) float64 { return a.wall.Seconds() / b.wall.Seconds() }

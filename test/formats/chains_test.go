@@ -101,10 +101,12 @@ func TestFormat1Chains(t *testing.T) {
 			{"cdc-1", int64(1), true, "binlog.000001:9000", ""},
 		}, backups)
 
-		log, err := change.Log(f)
-		require.NoError(t, err)
-		require.Len(t, log, 1)
-		assert.Equal(t, "replay the morning", log[0].Reason)
+		var reasons []string
+		for record, err := range change.Log(f) {
+			require.NoError(t, err)
+			reasons = append(reasons, record.Reason)
+		}
+		assert.Equal(t, []string{"replay the morning"}, reasons)
 		known, err := timeline.ReadBreaks(f)
 		require.NoError(t, err)
 		assert.Len(t, known.Open(), 1)

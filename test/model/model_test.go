@@ -117,11 +117,10 @@ func (h *host) check(ctx context.Context, f *flow.Flow) {
 	for _, c := range want.changes {
 		reasons = append(reasons, c.reason)
 	}
-	records, err := operations.Log(ctx, f)
-	h.succeeds(err)
-	for _, record := range slices.Backward(records) {
+	for record, err := range operations.Log(ctx, f) {
+		h.succeeds(err)
 		if record.Action != "ack" {
-			logged = append(logged, record.Reason)
+			logged = slices.Insert(logged, 0, record.Reason)
 		}
 	}
 	if !slices.Equal(reasons, logged) {

@@ -47,9 +47,10 @@ func (l Writes) newestBy(writer string) (Write, bool) {
 
 // NewestOfEach returns one write for each writer.
 func (l Writes) NewestOfEach() (newest Writes) {
+	seen := map[string]bool{}
 	for _, w := range l {
-		if _, seen := newest.newestBy(w.Writer); !seen {
-			newest = append(newest, w)
+		if !seen[w.Writer] {
+			seen[w.Writer], newest = true, append(newest, w)
 		}
 	}
 	return newest

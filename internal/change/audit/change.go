@@ -128,29 +128,38 @@ func (l Log) Index(id string) int {
 	return slices.IndexFunc(l, func(c Change) bool { return c.ID == id })
 }
 
-// LastBefore returns the id of the last change that was made before a time.
-func (l Log) LastBefore(t time.Time) string {
-	for _, change := range slices.Backward(l) {
-		if change.Made() && change.Finished.Before(t) {
-			return change.ID
-		}
-	}
-	return ""
-}
-
 // Undone returns the ids of the changes that an undo has taken back. Undoing that undo makes them again.
 func (l Log) Undone() map[string]bool {
-	undone := map[string]bool{}
-	for i := len(l) - 1; i >= 0; i-- {
-		if l[i].Action != "undo" || !l[i].Made() {
-			continue
-		}
-		for first := l[:i].Index(l[i].Source); first >= 0 && i > first; {
+	steps := make([]step, len(l))
+	for i, c := range l {
+		steps[i] = c.step()
+	}
+	return undone(steps)
+}
+
+// A step is a change's id and, if it is an undo that was made, that of the change which it took back.
+type step struct{ id, undoes string }
+
+func (c Change) step() step {
+	if c.Action == "undo" && c.Made() {
+		return step{c.ID, c.Source}
+	}
+	return step{id: c.ID}
+}
+
+func undone(steps []step) map[string]bool {
+	places := make(map[string]int, len(steps))
+	for i, s := range slices.Backward(steps) {
+		places[s.id] = i
+	}
+	ids := map[string]bool{}
+	for i := len(steps) - 1; i >= 0; i-- {
+		for first, found := places[steps[i].undoes]; found && i > first; {
 			i--
-			undone[l[i].ID] = true
+			ids[steps[i].id] = true
 		}
 	}
-	return undone
+	return ids
 }
 
 // Original follows an undo back to the change that it concerns, and reports whether it takes that back.
@@ -167,20 +176,20 @@ func (l Log) Original(c Change) (original Change, reversed bool) {
 }
 
 // Undoable returns the change that an undo takes back: the last, unless that only repeated the one before it.
-func (l Log) Undoable() (Change, bool) {
-	i := l.lastMade()
-	if i < 0 {
-		return Change{}, false
+func (l Log) Undoable() (undoable Change, found bool) {
+	for _, c := range l {
+		if c.Made() && !c.repeats(undoable) {
+			undoable, found = c, true
+		}
 	}
-	last := l[i]
-	if earlier, ok := l[:i].Undoable(); ok && last.repeats(earlier) {
-		return earlier, true
-	}
-	return last, true
+	return undoable, found
 }
 
+// MayRepeat reports whether the change altered nothing, so that an undo may pass over it.
+func (c Change) MayRepeat() bool { return c.Action != "undo" && c.Before.same(c.After) }
+
 func (c Change) repeats(earlier Change) bool {
-	return c.Action != "undo" && c.Action == earlier.Action && c.Before.same(c.After) && c.Before.same(earlier.After)
+	return earlier.Made() && c.Action == earlier.Action && c.MayRepeat() && c.Before.same(earlier.After)
 }
 
 func (s Snapshot) same(other Snapshot) bool {

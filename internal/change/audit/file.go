@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +12,6 @@ import (
 
 	"github.com/cdckeep/cdckeep/internal/disk"
 	"github.com/cdckeep/cdckeep/internal/flow"
-	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/statedir"
 	"github.com/cdckeep/cdckeep/validate"
 )
@@ -30,6 +29,8 @@ type line struct {
 	Intent  *Intent `json:"intent,omitempty"`
 	Outcome *ending `json:"outcome,omitempty"`
 	Pin     *Pin    `json:"pin,omitempty"`
+
+	at int64 // where it begins in the file
 }
 
 type ending struct {
@@ -41,37 +42,6 @@ type ending struct {
 
 // Path returns where a flow's log is.
 func Path(home statedir.Home) string { return home.Path(fileName) }
-
-// Read returns a flow's log. It passes over a line that a crash has torn: a
-// torn intent was never acted on, and a torn outcome leaves its change open.
-func Read(home statedir.Home) (Log, error) {
-	path := Path(home)
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, problem.Fail("audit-unreadable", "cannot read the audit log: %w", err).
-			Then("run as root or as the owner of state_dir")
-	}
-	log := Log{}
-	index := map[string]int{}
-	for text := range bytes.Lines(data) {
-		var l line
-		err := json.Unmarshal(text, &l)
-		switch {
-		case l.Format > format:
-			return nil, problem.Fail("audit-too-new", "%s has format %d; this version reads up to %d", path, l.Format, format).
-				Then("upgrade cdckeep")
-		case err != nil:
-		case l.Intent != nil:
-			index[l.Intent.ID] = len(log)
-			log = append(log, Change{Intent: *l.Intent, Outcome: Interrupted})
-		case l.Outcome != nil:
-			if i, ok := index[l.Outcome.ID]; ok {
-				log[i].Outcome, log[i].Finished, log[i].Detail = l.Outcome.Result, l.Outcome.Time, l.Outcome.Detail
-			}
-		}
-	}
-	return log, nil
-}
 
 // ReadAll is Read with the changes to the flow's offset that its former homes hold. Each log keeps its own order, whatever the clock did.
 func ReadAll(f *flow.Flow) (Log, error) {
@@ -93,6 +63,25 @@ func ReadAll(f *flow.Flow) (Log, error) {
 		}
 	}
 	return log, err
+}
+
+// BackwardAll is ReadAll, newest first. Unless a former home has a log, it reads no more than its caller takes.
+func BackwardAll(f *flow.Flow) iter.Seq2[Change, error] {
+	if !slices.ContainsFunc(f.FormerHomes, func(home statedir.Home) bool { _, err := os.Stat(Path(home)); return err == nil }) {
+		return Backward(f.Home)
+	}
+	return func(yield func(Change, error) bool) {
+		log, err := ReadAll(f)
+		if err != nil {
+			yield(Change{}, err)
+			return
+		}
+		for _, change := range slices.Backward(log) {
+			if !yield(change, nil) {
+				return
+			}
+		}
+	}
 }
 
 // Begin durably records an intent. The caller holds the flow's lock.
