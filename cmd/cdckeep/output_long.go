@@ -22,11 +22,11 @@ func printJSONArray[T any](a *app, items iter.Seq2[T, error]) error {
 		if err := cmp.Or(err, encoder.Encode(item)); err != nil {
 			return err
 		}
-		flushes := text.Len() > out.Available()
-		if _, err := out.Write(text.Bytes()[:text.Len()-1]); err != nil {
+		text.Truncate(text.Len() - 1) // its newline
+		a.printed = a.printed || text.Len() > out.Available()
+		if _, err := out.Write(text.Bytes()); err != nil {
 			return err
 		}
-		a.printed = a.printed || flushes
 		text.Reset()
 		text.WriteByte(',')
 	}

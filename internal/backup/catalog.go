@@ -164,7 +164,9 @@ func (c *Catalog) identifyAll(ctx context.Context, depth Depth) (ours []Copy, er
 		case isRecord(object.Name):
 		case known.neverRead() && depth <= UntilLatest: // it cannot be the newest valid one
 		case owner == c.flow.Offset.Location(), c.owns(known), owner == "" && c.flow.Names.Matches(object.Name):
-			ours = append(ours, c.uncheckedCopy(object, known))
+			if depth != Manifests {
+				ours = append(ours, c.uncheckedCopy(object, known))
+			}
 		case owner != "":
 			c.foreign[object.Name] = owner
 		}

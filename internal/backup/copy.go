@@ -131,18 +131,26 @@ func (b Copy) link() validate.Link {
 // sortCopies puts the newest first. One whose manifest gives it no place goes by its time, except an
 // automatic backup with no lineage: that is older than any with one.
 func sortCopies(copies []Copy) {
-	placed := slices.DeleteFunc(slices.Clone(copies), func(b Copy) bool { return b.Sequence == 0 })
-	for i, b := range copies {
+	for i := range copies {
+		b := &copies[i]
 		if b.Sequence > 0 || b.Kind == KindAutomatic && b.Writer != "" {
 			continue
 		}
-		for _, before := range placed {
-			if !before.Created.After(b.Created) {
-				copies[i].after = max(copies[i].after, before.Sequence)
+		for j := range copies {
+			if before := &copies[j]; !before.Created.After(b.Created) {
+				b.after = max(b.after, before.Sequence)
 			}
 		}
 	}
-	slices.SortStableFunc(copies, newestFirst)
+	// A Copy is large, so it is moved only once.
+	order := make([]*Copy, len(copies))
+	for i, unsorted := 0, slices.Clone(copies); i < len(order); i++ {
+		order[i] = &unsorted[i]
+	}
+	slices.SortStableFunc(order, func(a, b *Copy) int { return newestFirst(*a, *b) })
+	for i, b := range order {
+		copies[i] = *b
+	}
 }
 
 // Corrupt reports whether the backup is damaged, as opposed to being a true copy of a damaged state.

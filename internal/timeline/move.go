@@ -139,7 +139,7 @@ func LastOffset(home statedir.Home, except string) (offset string) {
 		text, _ := os.ReadFile(segmentPath(f, start))
 		for encoded := range bytes.Lines(text) {
 			var l struct{ Offset string }
-			if json.Unmarshal(encoded, &l) == nil && l.Offset != "" && l.Offset != except {
+			if bytes.Contains(encoded, []byte(`"offset":`)) && json.Unmarshal(encoded, &l) == nil && l.Offset != "" && l.Offset != except {
 				offset = l.Offset
 			}
 		}

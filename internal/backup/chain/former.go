@@ -31,18 +31,23 @@ func (o formerOffset) Location() string { return o.location }
 // Formers returns the flow at the offset that it had before, and the flows that have left the config.
 func Formers(f *flow.Flow) (formers []Former) {
 	for _, name := range append([]string{f.Name}, f.RetiredNames()...) {
-		former, except := *f, ""
-		if former.Name, former.Home = name, f.Home.Dir.Flow(name); name == f.Name {
-			except = f.Offset.Location()
-		}
-		if offset := timeline.LastOffset(former.Home, except); offset != "" {
-			former.Offset = formerOffset{f.Offset, offset}
-			if past, err := timeline.Export(&former); err == nil { // else its folder is left as it is
-				formers = append(formers, Former{&former, past})
+		if former, found := formerFlow(f, name); found {
+			if past, err := timeline.Export(former); err == nil { // else its folder is left as it is
+				formers = append(formers, Former{former, past})
 			}
 		}
 	}
 	return formers
+}
+
+func formerFlow(f *flow.Flow, name string) (_ *flow.Flow, found bool) {
+	former, except := *f, ""
+	if former.Name, former.Home = name, f.Home.Dir.Flow(name); name == f.Name {
+		except = f.Offset.Location()
+	}
+	offset := timeline.LastOffset(former.Home, except)
+	former.Offset = formerOffset{f.Offset, offset}
+	return &former, offset != ""
 }
 
 // SamePipeline returns the former that the flow's offset or its live entries show it to be, if there is just one.
@@ -91,8 +96,12 @@ func (c Chain) Warnings(f *flow.Flow) (warnings []problem.Text) {
 	if len(c.Unclaimed) == 0 {
 		return warnings
 	}
-	for _, old := range Formers(f) {
-		if open := old.OpenBreaks(); len(open) > 0 && slices.Contains(c.Unclaimed, old.Name) {
+	for _, name := range f.RetiredNames() {
+		if !slices.Contains(c.Unclaimed, name) {
+			continue
+		}
+		old, found := formerFlow(f, name)
+		if open := (Former{Flow: old}).OpenBreaks(); found && len(open) > 0 {
 			warnings = append(warnings, problem.Textf("flow %s has left the config with an open break of %s: %s; if this is its new name, run: %s; if it is gone, delete %s",
 				old.Name, open[0].Time.Format(time.RFC3339), open[0].Message, f.Step("adopt", "former_name="+old.Name), old.Home.Path("")))
 		}
@@ -102,6 +111,6 @@ func (c Chain) Warnings(f *flow.Flow) (warnings []problem.Text) {
 
 // OpenBreaks returns those that the former has left open.
 func (old Former) OpenBreaks() timeline.Breaks {
-	known, _ := timeline.ReadBreaks(old.Flow) // they were read for its Past
-	return known.Open()
+	recent, _ := timeline.ReadRecent(old.Flow) // what cannot be read cannot be taken over either
+	return recent.Breaks.Open()
 }
