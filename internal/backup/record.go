@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
@@ -119,12 +120,12 @@ func (c *Catalog) send(ctx context.Context, r record) (err error) {
 	if r.Breaks, err = r.recent.AllBreaks(c.flow); err != nil {
 		return err
 	}
-	err = work.Do(ctx, c.Location(""), writeTimeout, func(ctx context.Context) error {
-		text, w := io.Pipe()
-		defer text.Close()
-		go func() { w.CloseWithError(r.encode(w, r.recent.AllChanges(c.flow))) }()
-		return c.Put(ctx, r.name(), text)
-	})
+	text := archive.NewSpool(c.flow.Home)
+	defer text.Discard()
+	if err := r.encode(text, r.recent.AllChanges(c.flow)); err != nil {
+		return err
+	}
+	err = work.Do(ctx, c.Location(""), writeTimeout, func(ctx context.Context) error { return c.Put(ctx, r.name(), text.Content()) })
 	if err == nil { // with no version, the next reading checks it
 		known := r.info(flow.Object{})
 		c.cache.Objects[r.name()], c.writes = known, chain.Sorted(c.writes, chain.Writes{known.write(r.name())})

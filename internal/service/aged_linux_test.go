@@ -62,9 +62,7 @@ func aged(t *testing.T, changes int) *flow.Flow {
 func bytesRead(t *testing.T, work func()) int {
 	total := func() (n int) {
 		text, err := os.ReadFile("/proc/self/io")
-		if err != nil {
-			t.Skip("this system does not count what a process reads")
-		}
+		require.NoError(t, err)
 		_, err = fmt.Sscanf(string(text), "rchar: %d", &n)
 		require.NoError(t, err)
 		return n
@@ -142,7 +140,7 @@ func TestNoVerdictDependsOnACache(t *testing.T) {
 	before, stale := verdicts(), caches()
 	applyChange(t, f, service.ChangeRequest{Action: change.ActionUndo}) // of the restore, so its break opens again
 	want := verdicts()
-	require.NotEqual(t, before, want)
+	require.NotContains(t, before, `"code":"break"`)
 	require.Contains(t, want, `"code":"break"`)
 	require.Contains(t, want, `"undone":true`)
 
