@@ -110,8 +110,8 @@ func captureFailure(ctx context.Context, f *flow.Flow) *problem.Error {
 }
 
 func pruneCatalog(ctx context.Context, catalog *Catalog, kind string, p pruner, dryRun bool) ([]PruneDecision, error) {
-	if catalog.Err != nil {
-		return nil, catalog.Err
+	if err := cmp.Or(catalog.Err, catalog.checkNewestDecrypts()); err != nil {
+		return nil, err
 	}
 	decisions, err := decideVerified(ctx, catalog, kind, p)
 	if err == nil && !dryRun {
