@@ -55,6 +55,13 @@ func (w watched) call(call func(ctx context.Context) error) (err error) {
 	return err
 }
 
+// Properties leaves out the way to write that would pass Put by.
+func (w watched) Properties() flow.DestinationProperties {
+	properties := w.Destination.Properties()
+	properties.PutAlike = nil
+	return properties
+}
+
 func (w watched) Put(_ context.Context, name string, content io.Reader) error {
 	data, err := io.ReadAll(content)
 	if err != nil {
