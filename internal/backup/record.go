@@ -125,13 +125,20 @@ func (c *Catalog) send(ctx context.Context, r record) (err error) {
 	if err := r.encode(text, r.recent.AllChanges(c.flow)); err != nil {
 		return err
 	}
-	err = work.Do(ctx, c.Location(""), writeTimeout, func(ctx context.Context) error { return c.Put(ctx, r.name(), text.Content()) })
-	if err == nil { // with no version, the next reading checks it
-		known := r.info(flow.Object{})
-		c.cache.Objects[r.name()], c.writes = known, chain.Sorted(c.writes, chain.Writes{known.write(r.name())})
-		c.objects = append(c.objects, flow.Object{Name: r.name()})
+	stored, err := work.Call(ctx, c.Location(""), writeTimeout, func(ctx context.Context) (flow.Object, error) {
+		if err := c.Put(ctx, r.name(), text.Content()); err != nil {
+			return flow.Object{}, err
+		}
+		return readBack(ctx, c, r.name(), 0, text.SHA256()) // which spares the next reading to parse it
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	known := r.info(stored)
+	c.objects, c.writes = append(c.objects, stored), chain.Sorted(c.writes, chain.Writes{known.write(r.name())})
+	c.cache.put(r.name(), known)
+	c.cache.save()
+	return nil
 }
 
 // newRecord returns the flow's past as the chain's next write.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 
@@ -60,6 +62,13 @@ func TestAnIdleFlowOnlyListsItsDestinationHoweverManyPinsItHas(t *testing.T) {
 	requests.Store(0)
 	idle()
 	assert.EqualValues(t, 2, requests.Load())
+
+	records := filepath.Join(f.Destinations[0].Location(""), "*.record.json")
+	sent, _ := filepath.Glob(records)
+	require.Len(t, sent, 1)
+	require.NoError(t, os.RemoveAll(filepath.Dir(f.Home.Dir.Cache(""))))
+	idle()
+	assert.FileExists(t, sent[0], "a record that is read again says the same, so none replaces it")
 
 	_, err := backup.Unpin(t.Context(), f, last.Name)
 	require.NoError(t, err)

@@ -128,6 +128,9 @@ func (r *run) wait(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // backUp is a full run: it reads the destinations, captures the state, and stores the zip wherever it is missing.
 func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
+	if r.options.Brief { // the time that a long log takes after a change must not count against the destinations
+		_, _ = timeline.ReadRecent(r.flow)
+	}
 	reading, stopReading := r.wait(ctx)
 	defer stopReading()
 	r.record.Fingerprint, r.record.Delivered = nil, nil

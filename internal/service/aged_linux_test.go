@@ -55,7 +55,6 @@ func aged(t *testing.T, changes int) *flow.Flow {
 	require.NoError(t, audit.Replace(f.Home, append(log, past.Changes...)))
 	require.NoError(t, append(breaks, past.Breaks...).Save(f))
 	backUpAt(t, f, 200)
-	backUpAt(t, f, 201) // it reads the record that the one before has sent
 	return f
 }
 

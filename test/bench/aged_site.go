@@ -43,12 +43,8 @@ func (s *site) age(cdckeep string) error {
 	if err := s.advance(); err != nil {
 		return err
 	}
-	for range 2 { // the second reads the record that the first has sent
-		if _, _, err := s.run(cdckeep, "backup"); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, _, err = s.run(cdckeep, "backup")
+	return err
 }
 
 // writeLines writes as it goes, because this program's memory counts towards that of the commands it runs.
