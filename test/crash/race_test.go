@@ -26,6 +26,7 @@ func TestTwoChangesAtOnce(t *testing.T) {
 			r := scenario{arrange: undone, args: byName, after: earlier}.rehearse(s)
 			wins := map[int]int{}
 			runs, sending := 0, r.clean.trace.first(r.clean.trace.sending(), func(s step) bool { return !strings.HasPrefix(s.path, dataDir) })
+			const observerCaches = 2 // the log's outline, and the recent past
 			for i, held := range r.clean.trace {
 				if i >= sending && !held.publishes() {
 					continue // at each of these, the rival waits 5 s to send its own outcome
@@ -45,6 +46,8 @@ func TestTwoChangesAtOnce(t *testing.T) {
 					codes, want = []int{0, 0}, rival.afterRestore
 				case strings.Contains(held.path, "/timeline/") || strings.HasSuffix(held.path, "/cursor.json"):
 					codes = []int{0, 0} // it has yet to plan, and so follows its rival
+				case i < observerCaches:
+					codes = []int{0, 0} // so too while it caches what the log and the breaks say
 				case second.code == 0:
 					want = rival.after
 				}
