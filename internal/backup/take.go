@@ -60,7 +60,7 @@ type run struct {
 	result  Result
 
 	chain    chain.Chain
-	past     timeline.Past     // as of the capture
+	past     timeline.Recent   // as of the capture
 	catalogs []func() *Catalog // one for each destination; a call waits until it has been read
 	answered catalogs          // those that were read in time to be consulted
 	awaitAll bool              // a slow destination has answered since the first try, and the flow has yet to be compared with it
@@ -128,6 +128,9 @@ func (r *run) wait(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // backUp is a full run: it reads the destinations, captures the state, and stores the zip wherever it is missing.
 func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
+	if r.options.Brief { // the time that a long log takes after a change must not count against the destinations
+		_, _ = timeline.ReadRecent(r.flow)
+	}
 	reading, stopReading := r.wait(ctx)
 	defer stopReading()
 	r.record.Fingerprint, r.record.Delivered = nil, nil
@@ -189,7 +192,7 @@ func (r *run) deliver(ctx context.Context, seen timeline.Observation, u upload, 
 	if r.past.Offset == "" { // the state could not be read
 		return nil, nil
 	}
-	if u.Name != "" || len(r.past.Changes)+len(r.past.Breaks) > 0 || r.answered.writes().TakenOver(r.chain) {
+	if u.Name != "" || !r.past.Empty() || r.answered.writes().TakenOver(r.chain) {
 		copies, err = r.storeEverywhere(ctx, r.newRecord(r.past), u, latest)
 	}
 	if !r.makeDuePins(ctx, seen.Breaks) {
