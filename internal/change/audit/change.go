@@ -52,6 +52,8 @@ type Verdict struct {
 type Snapshot struct {
 	Entries []validate.Entry `json:"entries"`
 	Files   []File           `json:"files"`
+	// SidecarsLeftOut is as in validate.Manifest.
+	SidecarsLeftOut bool `json:"sidecars_left_out,omitempty"`
 }
 
 // A File is one part of a Snapshot. An absent one has no checksum.
@@ -184,7 +186,7 @@ func (c Change) repeats(earlier Change) bool {
 }
 
 func (s Snapshot) same(other Snapshot) bool {
-	return !slices.ContainsFunc(slices.Concat(s.Files, other.Files), func(f File) bool { return s.Checksum(f.Path) != other.Checksum(f.Path) })
+	return len(Intent{Before: s, After: other}.Touched()) == 0
 }
 
 // Open returns the interrupted changes that no later change has cleared. There
