@@ -20,6 +20,15 @@ type Archive struct {
 	Manifest Manifest
 
 	members map[string]opener
+	listed  map[string]int // by name, where in the manifest a file was when the backup was opened
+}
+
+func (a *Archive) indexed() *Archive {
+	a.listed = make(map[string]int, len(a.Manifest.Files))
+	for i, file := range a.Manifest.Files {
+		a.listed[file.Name] = i
+	}
+	return a
 }
 
 type opener interface {
@@ -50,7 +59,7 @@ func openListed(files map[string]*zip.File) (*Archive, error) {
 	for name, file := range files {
 		members[name] = file
 	}
-	return &Archive{Manifest: manifest, members: members}, nil
+	return (&Archive{Manifest: manifest, members: members}).indexed(), nil
 }
 
 func readManifest(member *zip.File) ([]byte, error) {
@@ -77,7 +86,10 @@ func readManifest(member *zip.File) ([]byte, error) {
 // and SHA-256 match the manifest, reading ends in an error instead of io.EOF,
 // so trust nothing before the end. Every error is a [Finding].
 func (a *Archive) Open(name string) (io.ReadCloser, error) {
-	i := slices.IndexFunc(a.Manifest.Files, func(file ManifestFile) bool { return file.Name == name })
+	i := a.listed[name]
+	if i >= len(a.Manifest.Files) || a.Manifest.Files[i].Name != name { // the caller may have changed the manifest
+		i = slices.IndexFunc(a.Manifest.Files, func(file ManifestFile) bool { return file.Name == name })
+	}
 	if i < 0 {
 		return nil, memberFailure(name, codeMemberMissing, "the manifest lists no such file")
 	}

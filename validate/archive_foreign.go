@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -54,6 +55,7 @@ func openUnlisted(files map[string]*zip.File) (*Archive, error) {
 		}
 		// A zip from Windows makes every file writable by all.
 		file.Mode = fmt.Sprintf("%04o", cmp.Or(member.Mode().Perm()&^0o022, 0o644))
+		file.Link = file.Role == RoleSidecar && member.Mode().Type() == fs.ModeSymlink
 		if file.Modified = member.Modified.UTC(); file.Modified.After(a.Manifest.Created) {
 			a.Manifest.Created = file.Modified
 		}
@@ -74,7 +76,7 @@ func openUnlisted(files map[string]*zip.File) (*Archive, error) {
 		if folder, found := backupFolder(files, offsets[0]); found {
 			return openListed(relativeTo(folder, files))
 		}
-		return a, nil
+		return a.indexed(), nil
 	}
 	return nil, failure(codeOffsetAmbiguous,
 		fmt.Sprintf("the zip has no %s to choose among its %d offset files: %s", ManifestName, len(offsets), excerpt(strings.Join(offsets, ", "))),

@@ -22,6 +22,16 @@ const (
 	maxFindings     = 50                      // of each severity
 )
 
+// The limits of a backup that can be opened.
+const (
+	// MaxBackupFiles counts the manifest too.
+	MaxBackupFiles = maxZipEntries
+	// MaxBackupSize is in bytes, unpacked.
+	MaxBackupSize = maxInflatedSize
+	// MaxManifestSize is in bytes.
+	MaxManifestSize = maxManifestSize
+)
+
 const hintLimit = "real state is far smaller; check that this is the right file"
 
 func overLimit(format string, args ...any) Finding {

@@ -48,6 +48,8 @@ type Manifest struct {
 	Damaged bool `json:"damaged,omitempty"`
 	// Suspect says that the backup was taken during an open break.
 	Suspect bool `json:"suspect,omitempty"`
+	// SidecarsLeftOut says that some sidecars could not be read, or were past a limit.
+	SidecarsLeftOut bool `json:"sidecars_left_out,omitempty"`
 	// Stale lists the keys of the offset that no connector used any more.
 	Stale []string `json:"stale,omitempty"`
 	// Lineage is nil in the backups of release 1.
@@ -70,6 +72,8 @@ type ManifestFile struct {
 	Modified time.Time `json:"modified"`
 	UID      *int      `json:"uid,omitempty"`
 	GID      *int      `json:"gid,omitempty"`
+	// Link marks a sidecar that is a symbolic link to another. Its bytes say where it leads.
+	Link bool `json:"link,omitempty"`
 }
 
 func parseManifest(data []byte) (Manifest, error) {
