@@ -92,8 +92,11 @@ func (p *Plan) describe(ctx context.Context) error {
 
 // warnOfHardLinks keeps quiet after an interrupted change, which has made links of its own.
 func (p *Plan) warnOfHardLinks() {
+	if len(p.log.Open()) > 0 {
+		return
+	}
 	for _, g := range p.target {
-		if file := g.store.Properties().File; file != nil && len(p.log.Open()) == 0 && file.HardLinked() && g.SHA256 != p.present.At(g.store.Location()).SHA256 {
+		if file := g.store.Properties().File; file != nil && g.SHA256 != p.present.At(g.store.Location()).SHA256 && file.HardLinked() {
 			p.warn("hard-linked", "%s has another name, by a hard link, which keeps the old content; a connector that opens that name will see no change", g.store.Location())
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/backup"
@@ -76,6 +75,7 @@ type Plan struct {
 	recorded       []string         // the notes that go into the audit log
 	scope          []string         // as in audit.Intent
 	suspectAt      time.Time        // as in audit.Intent
+	remarked       map[string]bool  // the messages of the warnings and notes
 	closers        []io.Closer
 }
 
@@ -88,7 +88,10 @@ type Remark struct {
 
 // plan surveys the flow, lets choose set the target, and describes the difference.
 func plan(ctx context.Context, f *flow.Flow, action Action, choose func(*Plan) error) (*Plan, error) {
-	p := &Plan{Flow: f.Name, Action: action, Warnings: []Remark{}, Notes: []Remark{}, flow: f}
+	p := &Plan{Flow: f.Name, Action: action, Warnings: []Remark{}, Notes: []Remark{}, flow: f, remarked: map[string]bool{}}
+	if err := state.CheckSize(ctx, f); err != nil {
+		return nil, err
+	}
 	if f.Home.Dir.MakeRoom() { // for the break, without which the last good state may be an older one
 		p.warn("disk-full", "the disk of %s is full; make room before you start the connector, or its positions may not be saved", string(f.Home.Dir))
 	}
@@ -115,6 +118,7 @@ func (p *Plan) build(ctx context.Context, choose func(*Plan) error) error {
 	if err := choose(p); err != nil {
 		return err
 	}
+	p.fitSidecars(ctx)
 	oneEntry := p.scope != nil
 	for _, g := range p.target {
 		if g.role != validate.RoleOffset || !oneEntry {
@@ -162,11 +166,11 @@ func (p *Plan) Close() error {
 }
 
 func (p *Plan) warn(code, format string, args ...any) {
-	p.Warnings = with(p.Warnings, Remark{code, fmt.Sprintf(format, args...), problem.StepsIn(args)})
+	p.Warnings = p.with(p.Warnings, Remark{code, fmt.Sprintf(format, args...), problem.StepsIn(args)})
 }
 
 func (p *Plan) note(code, format string, args ...any) {
-	p.Notes = with(p.Notes, Remark{code, fmt.Sprintf(format, args...), problem.StepsIn(args)})
+	p.Notes = p.with(p.Notes, Remark{code, fmt.Sprintf(format, args...), problem.StepsIn(args)})
 }
 
 // record is note for what the audit log's snapshots cannot show.
@@ -176,9 +180,10 @@ func (p *Plan) record(code, format string, args ...any) {
 }
 
 // with adds a remark once, though several entries may give rise to it.
-func with(remarks []Remark, remark Remark) []Remark {
-	if slices.ContainsFunc(remarks, func(r Remark) bool { return r.Message == remark.Message }) {
+func (p *Plan) with(remarks []Remark, remark Remark) []Remark {
+	if p.remarked[remark.Message] {
 		return remarks
 	}
+	p.remarked[remark.Message] = true
 	return append(remarks, remark)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"maps"
 	"slices"
@@ -24,11 +25,12 @@ type pointSearch struct {
 	plan     *Plan
 	backups  []backup.Copy // newest first
 	opened   map[string]*validate.Archive
-	standard map[string]origin // by the path in the audit log
+	standard map[string]origin    // by the path in the audit log
+	indexes  map[string]fileIndex // by the name that stored gives an origin
 }
 
 func (p *Plan) searchPoints(backups []backup.Copy) *pointSearch {
-	return &pointSearch{p, backups, map[string]*validate.Archive{}, map[string]origin{}}
+	return &pointSearch{p, backups, map[string]*validate.Archive{}, map[string]origin{}, map[string]fileIndex{}}
 }
 
 func (q *pointSearch) assemble(ctx context.Context, point timeline.Point) (origin, error) {
@@ -37,7 +39,8 @@ func (q *pointSearch) assemble(ctx context.Context, point timeline.Point) (origi
 	files := []validate.ManifestFile{{Name: f.Offset.Location(), Role: validate.RoleOffset, Path: f.Offset.Location(), Size: offset.Size, SHA256: offset.SHA256}}
 	sources := map[string]reader{f.Offset.Location(): offset.Open}
 	for _, file := range point.Files {
-		if sources[file.Path] = q.find(ctx, file); sources[file.Path] == nil {
+		var link bool
+		if sources[file.Path], link = q.find(ctx, file); sources[file.Path] == nil {
 			return origin{}, fmt.Errorf("neither the live state nor a backup has the %d bytes that %s held then", file.Size, file.Path)
 		}
 		if file.Role == validate.RoleHistory && file.Size > 0 {
@@ -46,9 +49,9 @@ func (q *pointSearch) assemble(ctx context.Context, point timeline.Point) (origi
 				return origin{}, fmt.Errorf("%s was invalid then: %w", file.Path, err)
 			}
 		}
-		files = append(files, validate.ManifestFile{Name: file.Path, Role: file.Role, Path: file.Path, Size: file.Size, SHA256: file.SHA256})
+		files = append(files, validate.ManifestFile{Name: file.Path, Role: file.Role, Path: file.Path, Size: file.Size, SHA256: file.SHA256, Link: link})
 	}
-	manifest := validate.Manifest{Format: validate.ManifestFormat, Created: point.Time, Suspect: point.Suspect, Files: files}
+	manifest := validate.Manifest{Format: validate.ManifestFormat, Created: point.Time, Suspect: point.Suspect, SidecarsLeftOut: point.SidecarsLeftOut, Files: files}
 	q.copyAccess(ctx, &manifest)
 	open := func(name string) (io.ReadCloser, error) { return sources[name]() }
 	return origin{name: "the state in the timeline", manifest: manifest, entries: point.Entries, open: open}, nil
@@ -62,15 +65,19 @@ func (q *pointSearch) copyAccess(ctx context.Context, manifest *validate.Manifes
 	}
 	if archive := q.open(ctx, q.backups[i]); archive != nil {
 		manifest.Host = archive.Manifest.Host
+		stored := indexFiles(archive.Manifest)
 		for i, file := range manifest.Files {
-			same := slices.IndexFunc(archive.Manifest.Files, func(m validate.ManifestFile) bool { return m.Path == file.Path })
-			like := archive.Manifest.Files[max(same, 0)]
+			like, found := stored.byPath[file.Path]
+			if !found || like.Link {
+				like = archive.Manifest.Files[0]
+			}
 			manifest.Files[i].Mode, manifest.Files[i].UID, manifest.Files[i].GID = like.Mode, like.UID, like.GID
 		}
 	}
 }
 
-func (q *pointSearch) find(ctx context.Context, want audit.File) reader {
+// find also reports whether the bytes are those of a link.
+func (q *pointSearch) find(ctx context.Context, want audit.File) (reader, bool) {
 	tried := map[string]bool{}
 	serves := func(source reader, size int64, sha256 string) reader {
 		if sha256 != want.SHA256 && (want.Role != validate.RoleHistory || size < want.Size) || tried[sha256] {
@@ -84,18 +91,32 @@ func (q *pointSearch) find(ctx context.Context, want audit.File) reader {
 	}
 	if live := q.plan.present.At(want.Path); live.Found {
 		if found := serves(q.plan.presentVersion(context.WithoutCancel(ctx), live.Store), live.Size, live.SHA256); found != nil {
-			return found
+			return found, live.Mode.Type() == fs.ModeSymlink
 		}
 	}
 	for stored := range q.stored(ctx) {
-		for _, file := range stored.manifest.Files {
+		for _, file := range q.candidates(stored, want) {
 			if file.Role != want.Role { // its path may have changed since
 				continue
 			}
 			if found := serves(stored.content(file).Open, file.Size, file.SHA256); found != nil {
-				return found
+				return found, file.Link
 			}
 		}
+	}
+	return nil, false
+}
+
+// candidates returns the files of a backup that may serve. Only the very bytes of a sidecar do.
+func (q *pointSearch) candidates(stored origin, want audit.File) []validate.ManifestFile {
+	if want.Role != validate.RoleSidecar {
+		return stored.manifest.Files
+	}
+	if _, known := q.indexes[stored.name]; !known {
+		q.indexes[stored.name] = indexFiles(stored.manifest)
+	}
+	if file, found := q.indexes[stored.name].find(want); found {
+		return []validate.ManifestFile{file}
 	}
 	return nil
 }
@@ -104,7 +125,7 @@ func (q *pointSearch) find(ctx context.Context, want audit.File) reader {
 func (q *pointSearch) stored(ctx context.Context) iter.Seq[origin] {
 	return func(yield func(origin) bool) {
 		for _, backup := range q.backups {
-			if archive := q.open(ctx, backup); archive != nil && !yield(origin{manifest: archive.Manifest, open: archive.Open}) {
+			if archive := q.open(ctx, backup); archive != nil && !yield(origin{name: backup.Location, manifest: archive.Manifest, open: archive.Open}) {
 				return
 			}
 		}

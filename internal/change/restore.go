@@ -139,9 +139,6 @@ func (p *Plan) noteIfBare(from origin) bool {
 
 func (p *Plan) restoreCompanions(from origin) error {
 	for _, file := range from.manifest.Files {
-		if file.Role == validate.RoleSidecar {
-			p.restoreSidecar(from, file)
-		}
 		if file.Role == validate.RoleHistory {
 			if err := p.restoreHistory(from, file); err != nil {
 				return err
@@ -149,7 +146,7 @@ func (p *Plan) restoreCompanions(from origin) error {
 		}
 	}
 	if !p.noteIfBare(from) {
-		p.removeOtherSidecars()
+		p.restoreSidecars(from)
 	}
 	return nil
 }
@@ -196,16 +193,4 @@ func (p *Plan) restoreHistory(from origin, file validate.ManifestFile) error {
 		p.write(file.Role, store, from.content(file))
 	}
 	return nil
-}
-
-func (p *Plan) restoreSidecar(from origin, file validate.ManifestFile) {
-	if p.flow.Sidecars != nil {
-		if store, ok := p.flow.Sidecars.Place(file.Path); ok {
-			if _, claimed := p.target.find(store.Location()); !claimed {
-				p.write(file.Role, store, from.content(file))
-				return
-			}
-		}
-	}
-	p.warn("sidecar-skipped", "the backup's %s is not restored, because the flow's sidecars have no place for it", file.Name)
 }

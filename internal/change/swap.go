@@ -40,6 +40,7 @@ func prepare(ctx context.Context, f *flow.Flow, present state.State, to target) 
 			parts = append(parts, g)
 		}
 	}
+	shrinkingFirst(parts, present)
 	offset, _ := to.find(f.Offset.Location())
 	moves := offset.SHA256 != present.Offset.SHA256
 	if fenceless(f) && moves {

@@ -32,6 +32,15 @@ func (t target) find(location string) (partTarget, bool) {
 	return t[i], true
 }
 
+// byLocation is find for a caller that looks up thousands of sidecars.
+func (t target) byLocation() map[string]partTarget {
+	index := make(map[string]partTarget, len(t))
+	for _, g := range t {
+		index[g.store.Location()] = g
+	}
+	return index
+}
+
 func (p *Plan) write(role validate.Role, store flow.Store, content flow.Content) {
 	p.target = append(p.target, partTarget{role, store, content})
 }
@@ -49,15 +58,6 @@ func (p *Plan) keepOffset() {
 func (p *Plan) liveEntries() []validate.Entry {
 	live, _ := timeline.SplitLive(p.flow, p.present.Offset.Report.Entries)
 	return live
-}
-
-// removeOtherSidecars removes the present sidecars that have no part target yet.
-func (p *Plan) removeOtherSidecars() {
-	for _, part := range p.present.OtherParts {
-		if _, has := p.target.find(part.Location()); !has && part.Role == validate.RoleSidecar {
-			p.remove(part)
-		}
-	}
 }
 
 // writeEntries makes an offset file of the given entries the target. like serves if there is none now.
@@ -99,7 +99,7 @@ func (t target) makePlaces() error {
 }
 
 func snapshot(s state.State) audit.Snapshot {
-	shot := audit.Snapshot{Entries: append([]validate.Entry{}, s.Offset.Report.Entries...)}
+	shot := audit.Snapshot{Entries: append([]validate.Entry{}, s.Offset.Report.Entries...), SidecarsLeftOut: s.Omissions.Problem != nil}
 	for _, part := range s.Parts() {
 		shot.Files = append(shot.Files, audit.File{Role: part.Role, Path: part.Location(), Size: part.Size, SHA256: part.SHA256})
 	}
@@ -110,9 +110,13 @@ func snapshot(s state.State) audit.Snapshot {
 func (p *Plan) outcome() audit.Snapshot {
 	shot := snapshot(p.present)
 	shot.Entries = append([]validate.Entry{}, p.entries...)
+	index := make(map[string]int, len(shot.Files))
+	for i, file := range shot.Files {
+		index[file.Path] = i
+	}
 	for _, g := range p.target {
 		file := audit.File{Role: g.role, Path: g.store.Location(), Size: g.Size, SHA256: g.SHA256}
-		if i := slices.IndexFunc(shot.Files, func(f audit.File) bool { return f.Path == file.Path }); i >= 0 {
+		if i, listed := index[file.Path]; listed {
 			shot.Files[i] = file
 		} else {
 			shot.Files = append(shot.Files, file)

@@ -170,7 +170,7 @@ func (p *Plan) openStandard(path string) (origin, error) {
 			Then("restore another backup instead; see: %s", p.flow.Step("list"))
 		return origin{open: func(string) (io.ReadCloser, error) { return nil, err }}, err
 	}
-	return origin{manifest: zip.Manifest, open: zip.Open}, nil
+	return origin{name: path, manifest: zip.Manifest, open: zip.Open}, nil
 }
 
 func (p *Plan) openArchive(path string) (archive.Reader, error) {
@@ -186,29 +186,26 @@ func (p *Plan) openArchive(path string) (archive.Reader, error) {
 // is always one, since it may have been fenced. It goes by the log for what was there, and by the standard backup only for the bytes.
 func (t target) withFormer(f *flow.Flow, change audit.Intent, from origin) (target, error) {
 	offsets := slices.DeleteFunc(slices.Clone(change.Before.Files), func(file audit.File) bool { return file.Role != validate.RoleOffset })
+	set, stored := t.byLocation(), indexFiles(from.manifest)
 	for _, file := range append(offsets, change.Touched()...) {
 		store := storeAt(f, file)
 		if store == nil {
 			return nil, problem.Fail("config-changed", "that change touched %s, which the flow no longer names", file.Path).
 				Then("put the flow's former paths back in the config, or use restore")
 		}
-		if _, has := t.find(store.Location()); has {
+		if _, has := set[store.Location()]; has {
 			continue
 		}
 		g := partTarget{role: file.Role, store: store}
 		if file.SHA256 != "" {
-			member := validate.ManifestFile{Name: file.Path, Size: file.Size}
-			i := slices.IndexFunc(from.manifest.Files, func(m validate.ManifestFile) bool { return m.Path == file.Path })
-			if i < 0 { // the flow has moved since
-				i = slices.IndexFunc(from.manifest.Files, func(m validate.ManifestFile) bool { return m.SHA256 == file.SHA256 })
-			}
-			if i >= 0 {
-				member = from.manifest.Files[i]
+			member, found := stored.find(file)
+			if !found {
+				member = validate.ManifestFile{Name: file.Path, Size: file.Size}
 			}
 			member.SHA256 = file.SHA256
 			g.Content = from.content(member)
 		}
-		t = append(t, g)
+		t, set[store.Location()] = append(t, g), g
 	}
 	return t, nil
 }

@@ -63,7 +63,7 @@ var ErrWritten = errors.New("written to meanwhile")
 // Info is what is known of a part besides its bytes.
 type Info struct {
 	Size     int64
-	Mode     fs.FileMode // zero when unknown
+	Mode     fs.FileMode // zero when unknown; with fs.ModeSymlink, the part is a link, and its bytes say where to
 	Modified time.Time
 	Owner    *Owner // nil when unknown
 	Version  string // differs whenever the part has changed, and for a file whenever it was written to; empty when unknown
@@ -105,17 +105,29 @@ func IsAt(store Store, location string) bool {
 
 // Sidecars is the varying set of further files that belong to a flow's state.
 type Sidecars interface {
-	// List returns the present ones, sorted by location.
-	List(ctx context.Context) ([]Store, error)
+	// List returns all that the patterns match, of whatever kind, sorted by path.
+	List(ctx context.Context) ([]Sidecar, error)
 	// Place returns where a sidecar that was backed up from path belongs now.
 	// It reports false if no configured pattern takes that name.
 	Place(path string) (Store, bool)
+	// CheckReplace says why the sidecar at a location could not be given the content, or be removed if that has no checksum.
+	CheckReplace(location string, content Content) error
 	// Globs returns their patterns, and the paths that are left out although they match.
 	Globs() (patterns, except []string)
 	// Folders returns where they lie.
 	Folders() []string
 	// RemoveTempFiles removes their working files.
 	RemoveTempFiles(ctx context.Context) error
+}
+
+// A Sidecar is one match of a pattern. With neither Skipped nor Unreadable, it is a part of the state.
+type Sidecar struct {
+	Store
+	Size       int64
+	Oddity     string // what it is, such as "a folder", if that deserves a warning
+	Skipped    bool   // it holds nothing of its own to back up
+	Vacant     bool   // though skipped, it can be written: it is a link to where a file was
+	Unreadable error
 }
 
 // A Topic is a Store of Records that can be written only while it is absent.

@@ -26,21 +26,24 @@ func (p Part) Location() string { return p.Store.Location() }
 
 // OtherParts returns the flow's histories and present sidecars, in the order of capture and as yet unread.
 func OtherParts(ctx context.Context, f *flow.Flow) ([]Part, error) {
+	parts, _, err := ListParts(ctx, f)
+	return parts, err
+}
+
+// ListParts is OtherParts with the sidecars that it leaves out.
+func ListParts(ctx context.Context, f *flow.Flow) ([]Part, Omissions, error) {
 	var parts []Part
 	for _, store := range f.Histories {
 		parts = append(parts, Part{Role: validate.RoleHistory, Store: store})
 	}
 	if f.Sidecars == nil {
-		return parts, nil
+		return parts, Omissions{}, nil
 	}
-	stores, err := f.Sidecars.List(ctx)
+	sidecars, omissions, err := listSidecars(ctx, f)
 	if err != nil {
-		return nil, unreadable(validate.RoleSidecar, err)
+		return nil, omissions, err
 	}
-	for _, store := range stores {
-		parts = append(parts, Part{Role: validate.RoleSidecar, Store: store})
-	}
-	return parts, nil
+	return append(parts, sidecars...), omissions, nil
 }
 
 // Stat returns the part as it is now, without reading it.
@@ -85,7 +88,7 @@ func (p Part) Read(ctx context.Context, inspect func(io.Reader) error) (Part, er
 	return now, err
 }
 
-func unreadable(role validate.Role, err error) error {
+func unreadable(role validate.Role, err error) *problem.Error {
 	if known, ok := errors.AsType[*problem.Error](err); ok {
 		return known
 	}

@@ -3,7 +3,6 @@ package state
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/flow"
@@ -17,6 +16,9 @@ const Timeout = 30 * time.Second
 type State struct {
 	Offset     Offset
 	OtherParts []Part
+	Omissions  Omissions
+
+	index map[string]int // of OtherParts, by location
 }
 
 // CurrentOffset returns the flow's offset as it is now, or gives up on a store that hangs.
@@ -32,11 +34,15 @@ func Read(ctx context.Context, f *flow.Flow) (State, error) {
 		if s.Offset, err = PeekOffset(ctx, f.Offset); err != nil {
 			return State{}, err
 		}
-		if s.OtherParts, err = OtherParts(ctx, f); err != nil {
+		var parts []Part
+		if parts, s.Omissions, err = ListParts(ctx, f); err != nil {
 			return State{}, err
 		}
-		for i, part := range s.OtherParts {
-			if s.OtherParts[i], err = part.Read(ctx, nil); err != nil {
+		s.index = make(map[string]int, len(parts))
+		for _, part := range parts {
+			if part, err = part.Read(ctx, nil); err == nil {
+				s.index[part.Location()], s.OtherParts = len(s.OtherParts), append(s.OtherParts, part)
+			} else if !s.Omissions.Unreadable(ctx, part, err) {
 				return State{}, err
 			}
 		}
@@ -49,9 +55,11 @@ func (s State) Parts() []Part { return append([]Part{s.Offset.Part}, s.OtherPart
 
 // At returns the part at a location. One that the state does not list is absent.
 func (s State) At(location string) Part {
-	parts := s.Parts()
-	if i := slices.IndexFunc(parts, func(p Part) bool { return p.Location() == location }); i >= 0 {
-		return parts[i]
+	if i, listed := s.index[location]; listed {
+		return s.OtherParts[i]
+	}
+	if location == s.Offset.Location() {
+		return s.Offset.Part
 	}
 	return Part{}
 }

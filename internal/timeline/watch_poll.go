@@ -98,6 +98,10 @@ func (s *flowWatch) sidecarVersions() string {
 	if s.Flow.Sidecars == nil {
 		return ""
 	}
-	stores, _ := s.Flow.Sidecars.List(context.Background()) // the observer will meet the error too
+	sidecars, _ := s.Flow.Sidecars.List(context.Background()) // the observer will meet the error too
+	var stores []flow.Store
+	for _, sidecar := range sidecars {
+		stores = append(stores, sidecar.Store)
+	}
 	return disk.Versions(pathsOf(stores)...)
 }

@@ -47,7 +47,7 @@ func At(t testing.TB, root, name string) *flow.Flow {
 		Name:         name,
 		Offset:       file.Store(offset),
 		Histories:    []flow.Store{file.Store(history)},
-		Sidecars:     file.Sidecars{Patterns: []string{filepath.Join(data, "*.snapshot")}},
+		Sidecars:     file.Sidecars{Patterns: []string{filepath.Join(data, "*.snapshot")}, Except: []string{offset, history}},
 		Guard:        Guard(flow.Stopped),
 		Destinations: []flow.NamedDestination{Folder("local", filepath.Join(root, "automatic", name))},
 		Standard:     Folder("standard", filepath.Join(root, "standard")),

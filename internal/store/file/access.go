@@ -23,8 +23,8 @@ const (
 // copyAccess makes file as usable to the connector as target is. If there is
 // no target, it goes by what the backup recorded, and then by the folder.
 func copyAccess(file *os.File, target string, recorded flow.Info) error {
-	present, err := os.Stat(target)
-	if errors.Is(err, fs.ErrNotExist) {
+	present, err := os.Lstat(target)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && present.Mode().Type() == fs.ModeSymlink {
 		return applyRecordedAccess(file, recorded)
 	}
 	if err != nil {

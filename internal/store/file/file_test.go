@@ -99,12 +99,16 @@ func TestSidecars(t *testing.T) {
 
 	listed, err := sidecars.List(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, []flow.Store{at("a.snapshot"), at("b.snapshot")}, listed, "no folder, offset or working file")
+	skipped := map[string]bool{}
+	for _, sidecar := range listed {
+		skipped[filepath.Base(sidecar.Location())] = sidecar.Skipped
+	}
+	assert.Equal(t, map[string]bool{"a.snapshot": false, "b.snapshot": false, "backup": true}, skipped, "no offset or working file")
 
 	place, ok := sidecars.Place("/etc/../elsewhere/passwd")
 	assert.True(t, ok)
-	assert.Equal(t, at("passwd"), place, "a backup cannot choose the folder")
-	for _, path := range []string{"/x/offset.dat", "..", "/", ""} {
+	assert.Equal(t, at("passwd").Location(), place.Location(), "a backup cannot choose the folder")
+	for _, path := range []string{"/x/offset.dat", "..", "/", "", "/x//%FF%00"} {
 		_, ok := sidecars.Place(path)
 		assert.False(t, ok, path)
 	}

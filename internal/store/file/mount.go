@@ -115,18 +115,18 @@ type sidecarsOnMounts struct {
 	mounts mount.Expected
 }
 
-func (s sidecarsOnMounts) List(ctx context.Context) ([]flow.Store, error) {
+func (s sidecarsOnMounts) List(ctx context.Context) ([]flow.Sidecar, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	stores, err := s.Sidecars.List(ctx)
+	sidecars, err := s.Sidecars.List(ctx)
 	if err := cmp.Or(s.check(), err); err != nil {
 		return nil, err
 	}
-	for i, store := range stores {
-		stores[i] = OnMounts(store, s.mounts)
+	for i := range sidecars {
+		sidecars[i].Store = OnMounts(sidecars[i].Store, s.mounts)
 	}
-	return stores, nil
+	return sidecars, nil
 }
 
 func (s sidecarsOnMounts) Place(path string) (flow.Store, bool) {

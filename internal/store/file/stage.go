@@ -23,8 +23,22 @@ import (
 // stage the former bytes, find them there already, and rename.
 const stagedMark = disk.StagedMark
 
+// draftMark ends the name of a staged file that would pass for whole before it is.
+const draftMark = "-draft"
+
 func stagedPath(target, sha256 string) string {
-	return filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+stagedMark+sha256[:16])
+	return filepath.Join(filepath.Dir(target), "."+shortName(target)+stagedMark+sha256[:16])
+}
+
+// shortName leaves room for the mark in a name of 255 bytes. It keeps both ends, by which a pattern knows the name.
+func shortName(path string) string {
+	const end = 100
+	name := filepath.Base(path)
+	if len(name) <= 255-len("."+stagedMark+draftMark)-16 {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return strings.ToValidUTF8(name[:end]+hex.EncodeToString(sum[:8])+name[len(name)-end:], "")
 }
 
 // stagedOwner returns the name of the file that a working file belongs to.
@@ -42,6 +56,10 @@ func (s Store) Stage(ctx context.Context, content flow.Content) (flow.Commit, er
 	if err != nil {
 		return nil, err
 	}
+	return stageFile(ctx, target, content)
+}
+
+func stageFile(ctx context.Context, target string, content flow.Content) (flow.Commit, error) {
 	staged := stagedPath(target, content.SHA256)
 	if verify(ctx, staged, content.SHA256) != nil {
 		if err := writeStaged(ctx, staged, target, content); err != nil {
@@ -51,13 +69,17 @@ func (s Store) Stage(ctx context.Context, content flow.Content) (flow.Commit, er
 			return nil, err
 		}
 	}
+	return renamer(staged, target), nil
+}
+
+func renamer(staged, target string) flow.Commit {
 	return func(context.Context) error {
 		if err := os.Rename(staged, target); err != nil {
 			return err
 		}
 		// Without this, a power cut could keep a later rename and lose this one.
 		return disk.Sync(filepath.Dir(target))
-	}, nil
+	}
 }
 
 // writeStaged gives an empty file its name last: its checksum is right before its owner is.
@@ -65,7 +87,7 @@ func writeStaged(ctx context.Context, staged, target string, content flow.Conten
 	if content.Size > 0 {
 		return write(ctx, staged, target, content)
 	}
-	temp := staged + "-draft"
+	temp := staged + draftMark
 	if err := write(ctx, temp, target, content); err != nil {
 		return err
 	}
@@ -124,7 +146,11 @@ func (s Store) Keep(_ context.Context, sha256 string) error {
 	if err != nil {
 		return err
 	}
-	err = os.Link(target, stagedPath(target, sha256))
+	return keep(target, sha256)
+}
+
+func keep(target, sha256 string) error {
+	err := os.Link(target, stagedPath(target, sha256))
 	if errors.Is(err, fs.ErrExist) || disk.NoHardLinks(err) {
 		return nil
 	}
@@ -137,7 +163,7 @@ func (s Store) RemoveTempFiles(context.Context) error {
 	if err != nil {
 		return err
 	}
-	return removeStaged(filepath.Dir(target), func(name string) bool { return name == filepath.Base(target) })
+	return removeStaged(filepath.Dir(target), func(name string) bool { return name == shortName(target) })
 }
 
 func removeStaged(dir string, ours func(name string) bool) error {
