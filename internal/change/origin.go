@@ -153,6 +153,9 @@ func (o origin) content(file validate.ManifestFile) flow.Content {
 	if mode, err := strconv.ParseUint(file.Mode, 8, 32); err == nil {
 		content.Mode = fs.FileMode(mode).Perm()
 	}
+	if file.Link && file.Role == validate.RoleSidecar {
+		content.Mode |= fs.ModeSymlink
+	}
 	// User numbers mean nothing on another host.
 	if host, _ := os.Hostname(); host == o.manifest.Host && file.UID != nil && file.GID != nil {
 		content.Owner = &flow.Owner{UID: *file.UID, GID: *file.GID}
