@@ -26,11 +26,12 @@ type Writer struct {
 	zip      *zip.Writer
 	deflater *deflate.Writer // of the member being written
 	previous Previous
+	names    map[string]int // how many files have wanted each, in one case
 }
 
 // NewWriter returns a Writer that reuses what it can of previous, which may be nil.
 func NewWriter(to io.Writer, manifest validate.Manifest, previous Previous) *Writer {
-	w := &Writer{Manifest: manifest, zip: zip.NewWriter(to), previous: previous}
+	w := &Writer{Manifest: manifest, zip: zip.NewWriter(to), previous: previous, names: map[string]int{validate.ManifestName: 1}}
 	w.zip.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) {
 		if w.deflater = deflate.NewWriter(to); w.Quick {
 			w.deflater.PreferSpeed()
@@ -118,7 +119,7 @@ func (w *Writer) header(name string, mode fs.FileMode, modified time.Time) *zip.
 func (w *Writer) list(part state.Part, name string, size int64, sum string) {
 	file := validate.ManifestFile{
 		Name: name, Role: part.Role, Path: part.Location(), Size: size, SHA256: sum,
-		Mode: fmt.Sprintf("%04o", part.Mode), Modified: part.Modified,
+		Mode: fmt.Sprintf("%04o", part.Mode.Perm()), Modified: part.Modified, Link: part.Mode.Type() == fs.ModeSymlink,
 	}
 	if part.Owner != nil {
 		file.UID, file.GID = &part.Owner.UID, &part.Owner.GID
@@ -132,16 +133,14 @@ func (w *Writer) freeName(part state.Part) string {
 	if !path.IsAbs(part.Location()) {
 		base = string(part.Role) + ".dat" // a connector and its topic may well share a name
 	}
-	taken := func(name string) bool {
-		return strings.EqualFold(name, validate.ManifestName) ||
-			slices.ContainsFunc(w.Manifest.Files, func(f validate.ManifestFile) bool { return strings.EqualFold(f.Name, name) })
+	fold := func(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+	w.names[fold(base)]++
+	switch n := w.names[fold(base)]; n {
+	case 1:
+		return base
+	case 2:
+		return path.Join(string(part.Role), base)
+	default:
+		return fmt.Sprintf("%s/%d/%s", part.Role, n-1, base)
 	}
-	name := base
-	if taken(name) {
-		name = path.Join(string(part.Role), base)
-	}
-	for n := 2; taken(name); n++ {
-		name = fmt.Sprintf("%s/%d/%s", part.Role, n, base)
-	}
-	return name
 }
