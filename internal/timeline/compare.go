@@ -43,7 +43,7 @@ func (o *observer) read(ctx context.Context, depth readDepth) (r reading, err er
 	r.keys = r.nextStates(r.Point.Time)
 	r.Live, r.Stale = splitLive(o.flow, r.keys, r.Point.Entries)
 	r.Moved = !SameEntries(r.before.Entries, r.Point.Entries)
-	r.FilesMoved = !slices.Equal(r.before.Files, r.Point.Files)
+	r.FilesMoved = !slices.Equal(r.before.Files, r.Point.Files) || r.before.SidecarsLeftOut != r.Point.SidecarsLeftOut
 	return r, nil
 }
 
@@ -93,7 +93,7 @@ func (o *observer) compareOffset(r *reading) {
 }
 
 func (o *observer) readOtherParts(ctx context.Context, r *reading, depth readDepth) error {
-	parts, err := state.OtherParts(ctx, o.flow)
+	parts, omissions, err := state.ListParts(ctx, o.flow)
 	if err != nil {
 		return err
 	}
@@ -102,11 +102,17 @@ func (o *observer) readOtherParts(ctx context.Context, r *reading, depth readDep
 		measure = measureAll
 	}
 	r.checkpoints, r.Fingerprints = map[string]checkpoint{}, map[string]state.Fingerprint{r.Offset.Location(): r.Offset.Fingerprint()}
+	known := make(map[string]audit.File, len(r.before.Files))
+	for _, file := range r.before.Files {
+		known[file.Path] = file
+	}
 	for _, part := range parts {
 		path := part.Location()
-		before := fileAt(r.before, path)
+		before := known[path]
 		now, err := measure(ctx, part, o.cursor.Checkpoints[path], before, r.readAppended)
-		if err != nil {
+		if err != nil && omissions.Unreadable(ctx, part, err) {
+			continue
+		} else if err != nil {
 			return err
 		}
 		r.compareHistory(before, now)
@@ -117,6 +123,7 @@ func (o *observer) readOtherParts(ctx context.Context, r *reading, depth readDep
 			r.Point.Files = append(r.Point.Files, audit.File{Role: part.Role, Path: path, Size: now.Size, SHA256: now.SHA256})
 		}
 	}
+	r.Omissions, r.Point.SidecarsLeftOut, r.Warnings = &omissions, omissions.Problem != nil, append(r.Warnings, omissions.Warnings()...)
 	return nil
 }
 

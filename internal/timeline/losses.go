@@ -154,10 +154,3 @@ func (c *comparison) nextStates(at time.Time) map[string]keyState {
 	}
 	return next
 }
-
-func fileAt(p Point, path string) audit.File {
-	if i := slices.IndexFunc(p.Files, func(f audit.File) bool { return f.Path == path }); i >= 0 {
-		return p.Files[i]
-	}
-	return audit.File{}
-}

@@ -32,6 +32,7 @@ type Observation struct {
 	Offset       state.Offset
 	Point        Point                        // has no files unless the offset is valid
 	Fingerprints map[string]state.Fingerprint // of every part, by location, if the offset is valid
+	Omissions    *state.Omissions             // the sidecars that Point lacks, if the offset holds a position
 
 	Live, Stale []validate.Entry // the entries of Point, as SplitLive sorts them
 

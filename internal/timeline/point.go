@@ -23,7 +23,7 @@ type Point struct {
 
 // ResultOf returns the state that a change has left.
 func ResultOf(change audit.Change) Point {
-	return Point{Time: change.Finished, Snapshot: audit.Snapshot{Entries: change.After.Entries, Files: otherFiles(change.After)}, Change: change.ID}
+	return Point{Time: change.Finished, Snapshot: audit.Snapshot{Entries: change.After.Entries, Files: otherFiles(change.After), SidecarsLeftOut: change.After.SidecarsLeftOut}, Change: change.ID}
 }
 
 // SameEntries reports whether two sorted lists hold the same keys and values.
@@ -60,11 +60,12 @@ type line struct {
 	Files   *[]audit.File    `json:"files,omitempty"`
 	Suspect bool             `json:"suspect,omitempty"`
 	Change  string           `json:"change,omitempty"`
+	LeftOut bool             `json:"sidecars_left_out,omitempty"`
 }
 
 // lineOf encodes p. after is the point of the line before, if that can be relied on.
 func lineOf(p Point, offset string, after *Point) line {
-	l := line{Format: logFormat, Time: p.Time, Offset: offset, Entries: p.Entries, Files: new(append([]audit.File{}, p.Files...)), Suspect: p.Suspect, Change: p.Change}
+	l := line{Format: logFormat, Time: p.Time, Offset: offset, Entries: p.Entries, Files: new(append([]audit.File{}, p.Files...)), Suspect: p.Suspect, Change: p.Change, LeftOut: p.SidecarsLeftOut}
 	sameKey := func(a, b validate.Entry) bool { return bytes.Equal(a.Key, b.Key) }
 	if after == nil || !slices.EqualFunc(after.Entries, p.Entries, sameKey) {
 		return l
@@ -83,7 +84,7 @@ func lineOf(p Point, offset string, after *Point) line {
 
 // point decodes l, given the point of the line before.
 func (l line) point(after Point) Point {
-	p := Point{Time: l.Time, Snapshot: audit.Snapshot{Entries: append([]validate.Entry{}, l.Entries...), Files: after.Files}, Suspect: l.Suspect, Change: l.Change}
+	p := Point{Time: l.Time, Snapshot: audit.Snapshot{Entries: append([]validate.Entry{}, l.Entries...), Files: after.Files, SidecarsLeftOut: l.LeftOut}, Suspect: l.Suspect, Change: l.Change}
 	if l.Files != nil {
 		p.Files = *l.Files
 	}
