@@ -31,16 +31,17 @@ type capture struct {
 	*archive.Writer
 	zip            *archive.Spool
 	warnings       []string
-	sidecarChanged bool // while it was read
+	sidecarChanged bool             // while it was read
+	omissions      *state.Omissions // as observed, and with the sidecars that an attempt could not read
 }
 
 // captureState reads the other parts of an offset that has been read already.
 // The order matters: a DDL reaches the history before any later offset is
 // flushed, so a history read afterwards is never behind its offset.
-func captureState(ctx context.Context, f *flow.Flow, offset state.Offset, manifest validate.Manifest, previous archive.Previous) (*capture, error) {
+func captureState(ctx context.Context, f *flow.Flow, offset state.Offset, manifest validate.Manifest, previous archive.Previous, omissions *state.Omissions) (*capture, error) {
 	for attempt := 1; ; attempt++ {
 		zip := archive.NewSpool(f.Home)
-		c := &capture{Writer: archive.NewWriter(zip, manifest, previous), zip: zip}
+		c := &capture{Writer: archive.NewWriter(zip, manifest, previous), zip: zip, omissions: omissions}
 		err := c.write(ctx, f, offset)
 		if err == nil && (!c.sidecarChanged || attempt >= sidecarAttempts) {
 			return c, nil
@@ -48,7 +49,7 @@ func captureState(ctx context.Context, f *flow.Flow, offset state.Offset, manife
 		zip.Discard()
 		if errors.Is(err, archive.ErrNotContinued) {
 			previous = nil
-		} else if err != nil {
+		} else if err != nil && !errors.Is(err, errSidecarLeftOut) {
 			return nil, err
 		}
 	}
@@ -58,7 +59,7 @@ func (c *capture) write(ctx context.Context, f *flow.Flow, offset state.Offset) 
 	if err := c.Add(offset.Part, bytes.NewReader(offset.Raw)); err != nil {
 		return err
 	}
-	parts, err := state.OtherParts(ctx, f)
+	parts, unlisted, err := state.ListParts(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -71,6 +72,7 @@ func (c *capture) write(ctx context.Context, f *flow.Flow, offset state.Offset) 
 			return err
 		}
 	}
+	c.Manifest.SidecarsLeftOut = c.omissions.Problem != nil || unlisted.Problem != nil
 	verdict, err := judgeZip(ctx, f, c.Writer, offset)
 	if err != nil {
 		return err
@@ -104,17 +106,26 @@ func (c *capture) addHistory(ctx context.Context, part state.Part) error {
 	return nil
 }
 
+// errSidecarLeftOut starts a zip again, since a member cannot be taken back.
+var errSidecarLeftOut = errors.New("a sidecar cannot be read")
+
 func (c *capture) addSidecar(ctx context.Context, part state.Part) error {
+	if c.omissions.Reason(part.Location()) != "" {
+		return nil
+	}
 	before, err := part.Open(ctx, c.Add)
 	if err != nil {
+		if _, readErr := part.Read(ctx, nil); readErr != nil && c.omissions.Unreadable(ctx, part, readErr) {
+			return errSidecarLeftOut
+		}
 		return err
 	}
-	after, err := part.Stat(ctx)
+	after, _ := part.Stat(ctx) // what has taken its place is for the next run
 	if after.Found && (after.Size != before.Size || !after.Modified.Equal(before.Modified)) {
 		c.sidecarChanged = true
 		c.warn("%s kept changing while it was copied; the copy may not be whole", part.Location())
 	}
-	return err
+	return nil
 }
 
 func (c *capture) warn(format string, args ...any) {

@@ -163,6 +163,7 @@ func (b Copy) readSnapshot(ctx context.Context) (m validate.Manifest, snapshot a
 		return m, snapshot, err
 	}
 	defer zip.Close()
+	snapshot.SidecarsLeftOut = zip.Manifest.SidecarsLeftOut
 	for _, file := range zip.Manifest.Files {
 		snapshot.Files = append(snapshot.Files, audit.File{Role: file.Role, Path: file.Path, Size: file.Size, SHA256: file.SHA256})
 		if file.Role == validate.RoleOffset {

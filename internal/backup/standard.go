@@ -70,6 +70,7 @@ var ErrStateChanged = errors.New("the state changed while it was being read")
 const quickFrom = 64 << 20
 
 func writeAsFound(ctx context.Context, f *flow.Flow, w *archive.Writer, present state.State) error {
+	w.Manifest.SidecarsLeftOut = present.Omissions.Problem != nil
 	for _, part := range present.Parts() {
 		add := w.Add
 		w.Quick = part.Size >= quickFrom

@@ -172,7 +172,9 @@ func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
 	if r.options.Pin != "" && deliveryErr != nil && len(copies) > 0 {
 		r.result.Pinned, deliveryErr = false, retryPinLater(r.flow, u.Name, r.options.Pin, deliveryErr)
 	}
-	captureErr = r.reportMissingHistory()
+	if captureErr = r.reportMissingHistory(); seen.Omissions.Problem != nil {
+		captureErr = problem.Join(captureErr, seen.Omissions.Problem)
+	}
 	r.setFingerprint(seen, copies)
 	r.setDelivered(seen, copies, deliveryErr)
 	return captureErr, deliveryErr
@@ -217,6 +219,9 @@ func (r *run) captureIfChanged(ctx context.Context, latest Copy) (timeline.Obser
 		return timeline.Observation{}, nil, err
 	}
 	defer unlock()
+	if err := state.CheckSize(ctx, f); err != nil {
+		return timeline.Observation{}, nil, err
+	}
 	seen, err := timeline.ObserveFully(ctx, f)
 	if err != nil {
 		return seen, nil, err
@@ -244,7 +249,7 @@ func (r *run) captureIfChanged(ctx context.Context, latest Copy) (timeline.Obser
 	previous, discard := r.openPrevious(ctx, seen.Point.Snapshot)
 	captured, err := work.Call(ctx, f.Offset.Location(), state.Timeout, func(ctx context.Context) (*capture, error) {
 		defer discard()
-		return captureState(ctx, f, seen.Offset, manifest, previous)
+		return captureState(ctx, f, seen.Offset, manifest, previous, seen.Omissions)
 	})
 	return seen, captured, err
 }
