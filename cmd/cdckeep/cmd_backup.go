@@ -82,6 +82,6 @@ func (a *app) printBackup(name string, result backup.Result) {
 		} else if result.Unchanged {
 			verb = "unchanged, kept in"
 		}
-		a.printf("%s: %s %s (%s)\n", name, verb, location, strings.Join(details, ", "))
+		a.printf("%s: %s %s (%s)\n", name, verb, oneLine(location), strings.Join(details, ", "))
 	}
 }

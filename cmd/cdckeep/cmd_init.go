@@ -54,7 +54,7 @@ It needs no config and writes no file. Exits 1 if it finds no flow.`,
 				return err
 			}
 			for _, note := range found.Notes {
-				fmt.Fprintf(a.stderr, "%s: note: %s\n", cmp.Or(note.Flow, "cdckeep"), note)
+				fmt.Fprintf(a.stderr, "%s: note: %s\n", cmp.Or(note.Flow, "cdckeep"), oneLine(fmt.Sprint(note)))
 			}
 			if len(found.Flows) == 0 {
 				return a.nothingFound(found, paths)

@@ -34,7 +34,7 @@ func (a *app) reportPins(name, verb string, copies []backup.Copy, err error) err
 	}
 	if !a.json {
 		for _, b := range copies {
-			a.printf("%s: %s %s\n", name, verb, b.Location)
+			a.printf("%s: %s %s\n", name, verb, oneLine(b.Location))
 		}
 	}
 	return a.finish(copies, err != nil)

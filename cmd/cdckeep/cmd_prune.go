@@ -56,7 +56,7 @@ offsets that were changed by --connection or --file.`,
 
 func (a *app) printPruned(name string, pruned backup.Pruned, dryRun bool) {
 	if pruned.Skipped != "" {
-		a.printf("%s: not pruned: %s\n", name, pruned.Skipped)
+		a.printf("%s: not pruned: %s\n", name, oneLine(pruned.Skipped))
 		return
 	}
 	t := table{out: a.stdout, indent: "  "}

@@ -22,8 +22,10 @@ func (v visible) Write(p []byte) (int, error) {
 // escapeControls writes as JSON does, so that escaped JSON still means the same.
 func escapeControls(text, allowed string) string {
 	var out strings.Builder
-	for _, r := range text {
-		if (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(allowed, r) {
+	for i, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(r)) { // not UTF-8, so not JSON either
+			fmt.Fprintf(&out, `\x%02x`, text[i])
+		} else if (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(allowed, r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)
@@ -93,7 +95,7 @@ func (t *table) print() {
 	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, cells := range t.rows {
 		for i := range cells {
-			cells[i] = oneLine(strings.ToValidUTF8(cells[i], string(utf8.RuneError)))
+			cells[i] = oneLine(cells[i])
 		}
 		fmt.Fprintln(aligned, t.indent+strings.Join(cells, "\t"))
 	}

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A Kind decides the exit code and the HTTP status.
@@ -99,11 +101,17 @@ func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
 
-// Explain returns the message, with the evidence and the next step indented below it.
+// Explain returns the message, with the evidence and the next step indented below it. Each is one line,
+// whatever file name it holds, except the message about a config: that lists every error in it.
 func (e *Error) Explain() string {
 	lines := append([]string{e.Message}, e.Evidence...)
 	if e.Next != "" {
 		lines = append(lines, "next: "+e.Next)
+	}
+	for i, line := range lines {
+		if i > 0 || e.Code != "config" {
+			lines[i] = strings.ReplaceAll(line, "\n", `\u000a`)
+		}
 	}
 	return strings.Join(lines, "\n  ")
 }
@@ -118,7 +126,10 @@ func Quote(args ...string) string {
 	}
 	var words []string
 	for _, arg := range args {
-		if arg == "" || strings.ContainsFunc(arg, needsQuotes) {
+		if !utf8.ValidString(arg) || strings.ContainsFunc(arg, unicode.IsControl) { // neither could be printed as it is
+			quoted := strconv.Quote(arg)
+			arg = "$'" + strings.ReplaceAll(quoted[1:len(quoted)-1], "'", `\'`) + "'"
+		} else if arg == "" || strings.ContainsFunc(arg, needsQuotes) {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 		words = append(words, arg)
