@@ -120,6 +120,9 @@ func (tr trial) compareSelection(t *testing.T) (found []difference) {
 		line, theirs := historyLine(tr.subject.source(), at), tr.answer.Applies[i]
 		for record, err := range validate.Records(strings.NewReader(line)) {
 			require.NoError(t, err)
+			if theirs == "yes" && tr.release == "3.7" && !tr.answer.Snapshotting && record.AppliesTo(tr.entry) && record.After(tr.entry) {
+				t.Errorf("a trim at %s would drop %s, which Debezium applies there", tr.variant, at)
+			}
 			switch ours := record.AppliesTo(tr.entry); {
 			case tr.answer.Snapshotting: // it recovers nothing, and records its tables again
 			case theirs != "yes" && theirs != "no":
