@@ -313,11 +313,11 @@ func checkBinlogRecovery(record, offset *node) (Finding, bool) {
 }
 
 // recordedAfterBinlog is false when only the record has GTIDs. Recovery skips
-// such a record, but it may well lie before the offset.
+// such a record, but it may well lie before the offset. It is never true of one that recovery applies.
 func recordedAfterBinlog(record, offset *node) bool {
 	record = asRecorded(record)
 	if hasGTIDs(offset) {
-		return orderBinlogTransactions(offset, record).then(counterStep(offset, record, "event", "event")).direction == Forward
+		return orderBinlogTransactions(offset, record).then(counterStep(offset, record, "event", "event")).direction == Forward && !appliesBinlog(record, offset)
 	}
 	return orderBinlog(offset, record).direction == Forward
 }
