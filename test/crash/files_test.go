@@ -18,7 +18,7 @@ import (
 	"github.com/cdckeep/cdckeep/validate"
 )
 
-// A file is all that must survive of a file, or of a folder.
+// A file is all that must survive of a file, a link or a folder.
 type file struct {
 	content  string
 	mode     fs.FileMode
@@ -71,7 +71,9 @@ func (s *site) read(path string) file {
 	require.NoError(s.t, err)
 	stat := info.Sys().(*syscall.Stat_t)
 	f := file{mode: info.Mode(), uid: int(stat.Uid), gid: int(stat.Gid)}
-	if info.Mode().IsRegular() {
+	if to, err := os.Readlink(s.path(path)); err == nil {
+		f.content = to
+	} else if info.Mode().IsRegular() {
 		content, err := os.ReadFile(s.path(path))
 		require.NoError(s.t, err)
 		f.content = string(content)
@@ -81,6 +83,10 @@ func (s *site) read(path string) file {
 
 func (s *site) write(path string, f file) {
 	path = s.path(path)
+	if f.mode.Type() == fs.ModeSymlink {
+		require.NoError(s.t, errors.Join(os.Symlink(f.content, path), os.Lchown(path, f.uid, f.gid)))
+		return
+	}
 	var err error
 	if f.mode.IsDir() {
 		err = os.MkdirAll(path, 0)
