@@ -24,6 +24,7 @@ const (
 )
 
 func TestSoak(t *testing.T) {
+	t.Parallel()
 	if *length < 2*time.Minute {
 		t.Fatalf("-length %s is too short for retention to act, or for growth to show; give at least 2m", *length)
 	}

@@ -27,6 +27,13 @@ const (
 	heldGood       = "oracle: verdicts of good held against them"
 	heldSuspect    = "oracle: verdicts on a backward position, none good"
 	pruned         = "oracle: deletions held against the policy"
+	decrypted      = "oracle: backups opened with the age command"
+	edits          = "changes: edits, each undone"
+	resets         = "changes: resets, each undone"
+	rewinds        = "changes: restores of an earlier backup"
+	refusals       = "changes: refused while the connector ran"
+	statesLost     = "faults: states lost or emptied"
+	hostsLost      = "faults: losses of state_dir"
 	strays         = "oracle: backups written beneath the absent mount"
 )
 
