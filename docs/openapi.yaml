@@ -522,6 +522,7 @@ components:
       properties:
         entries: *entries
         files: { type: array, items: { properties: { role: *role, path: *string, size: *integer, sha256: *string } } }
+        sidecars_left_out: { type: boolean }
     Change:
       required: [id, time, action, who, guard, standard_backup, before, after, outcome, entries, files]
       properties:

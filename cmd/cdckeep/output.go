@@ -23,11 +23,12 @@ func (v visible) Write(p []byte) (int, error) {
 func escapeControls(text, allowed string) string {
 	var out strings.Builder
 	for i, r := range text {
-		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(r)) { // not UTF-8, so not JSON either
+		switch {
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(r)): // not UTF-8, so not JSON either
 			fmt.Fprintf(&out, `\x%02x`, text[i])
-		} else if (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(allowed, r) {
+		case (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(allowed, r):
 			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
+		default:
 			out.WriteRune(r)
 		}
 	}

@@ -137,6 +137,14 @@ func (s sidecarsOnMounts) Place(path string) (flow.Store, bool) {
 	return OnMounts(store, s.mounts), true
 }
 
+// CheckReplace checks too where a link leads, which may be another mount than the patterns'.
+func (s sidecarsOnMounts) CheckReplace(location string, content flow.Content) error {
+	if err := s.mounts.Check(location); err != nil {
+		return err
+	}
+	return s.Sidecars.CheckReplace(location, content)
+}
+
 func (s sidecarsOnMounts) RemoveTempFiles(ctx context.Context) error {
 	if err := s.check(); err != nil {
 		return err

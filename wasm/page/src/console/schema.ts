@@ -394,6 +394,7 @@ export interface components {
                 size?: number;
                 sha256?: string;
             }[];
+            sidecars_left_out?: boolean;
         };
         Change: {
             id: string;
