@@ -100,8 +100,12 @@ func (w *writer) position() string {
 func (w *writer) nextLine() []byte {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	position := w.position()
+	if len(w.history) == 0 { // so that the connector knows a table however far it falls
+		position = `{"file":"binlog.000001","pos":4}`
+	}
 	line := fmt.Appendf(nil, `{"source":{"server":%q},"position":%s,"databaseName":"shop","ddl":"ALTER TABLE orders%s"}`+"\n",
-		w.name, w.position(), strings.Repeat(fmt.Sprintf(" ADD note_%x VARCHAR(80),", rand.Uint32()), 1+rand.N(100)))
+		w.name, position, strings.Repeat(fmt.Sprintf(" ADD note_%x VARCHAR(80),", rand.Uint32()), 1+rand.N(100)))
 	w.history = append(w.history, line...)
 	// Debezium loads a record that lacks only its newline, so a backup may end there too.
 	for _, end := range []int{len(w.history) - 1, len(w.history)} {
