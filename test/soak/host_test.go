@@ -28,9 +28,9 @@ func TestRepairs(t *testing.T) {
 	}
 
 	// Only the first half has disasters, so that one process lives long enough to show growth.
-	disasters := []func(){h.loseHost, h.crashServers}
+	disasters := []func(){h.loseHost, h.crashServers, h.loseHost}
 	for i, end := 0, time.Now().Add(*length/2); i < len(disasters) || time.Now().Before(end); i++ {
-		h.wait(about(min(*length/5, time.Minute)))
+		h.wait(about(min(*length/8, time.Minute)))
 		h.between(load, disasters[i%len(disasters)])
 	}
 	h.wait(*length / 10)
