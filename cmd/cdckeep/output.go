@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 // visible keeps text from files from acting on the terminal.
@@ -21,10 +22,13 @@ func (v visible) Write(p []byte) (int, error) {
 // escapeControls writes as JSON does, so that escaped JSON still means the same.
 func escapeControls(text, allowed string) string {
 	var out strings.Builder
-	for _, r := range text {
-		if (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(allowed, r) {
+	for i, r := range text {
+		switch {
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(r)): // not UTF-8, so not JSON either
+			fmt.Fprintf(&out, `\x%02x`, text[i])
+		case (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(allowed, r):
 			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
+		default:
 			out.WriteRune(r)
 		}
 	}
@@ -92,7 +96,7 @@ func (t *table) print() {
 	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, cells := range t.rows {
 		for i := range cells {
-			cells[i] = cellText(cells[i])
+			cells[i] = oneLine(cells[i])
 		}
 		fmt.Fprintln(aligned, t.indent+strings.Join(cells, "\t"))
 	}

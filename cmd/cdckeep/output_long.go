@@ -24,7 +24,7 @@ func printJSONArray[T any](a *app, items iter.Seq2[T, error]) error {
 		}
 		text.Truncate(text.Len() - 1) // its newline
 		a.printed = a.printed || text.Len() > out.Available()
-		if _, err := out.Write(text.Bytes()); err != nil {
+		if err := writeWhole(out, text.Bytes()); err != nil {
 			return err
 		}
 		text.Reset()
@@ -35,13 +35,22 @@ func printJSONArray[T any](a *app, items iter.Seq2[T, error]) error {
 	return out.Flush()
 }
 
+// writeWhole never splits the text, since visible would escape the halves of a character.
+func writeWhole(out *bufio.Writer, text []byte) error {
+	if len(text) > out.Available() {
+		_ = out.Flush() // out keeps its first error
+	}
+	_, err := out.Write(text)
+	return err
+}
+
 // printLongTable prints what a table would, and reports whether there was a row. It holds none, so it goes through them twice.
 func printLongTable(to io.Writer, head []string, rows iter.Seq2[[]string, error]) (found bool, _ error) {
 	const gap = 2
 	widths := make([]int, len(head)-1)
 	measure := func(cells []string) {
 		for i := range widths {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cellText(cells[i])))
+			widths[i] = max(widths[i], utf8.RuneCountInString(oneLine(cells[i])))
 		}
 	}
 	measure(head)
@@ -61,13 +70,12 @@ func printLongTable(to io.Writer, head []string, rows iter.Seq2[[]string, error]
 	write := func(cells []string) error {
 		line = line[:0]
 		for i, cell := range cells {
-			cell = cellText(cell)
+			cell = oneLine(cell)
 			if line = append(line, cell...); i < len(widths) {
 				line = append(line, strings.Repeat(" ", gap+max(0, widths[i]-utf8.RuneCountInString(cell)))...)
 			}
 		}
-		_, err := out.Write(append(bytes.TrimRight(line, " "), '\n'))
-		return err
+		return writeWhole(out, append(bytes.TrimRight(line, " "), '\n'))
 	}
 	_ = write(head) // out keeps its first error
 	for cells, err := range rows {
@@ -80,5 +88,3 @@ func printLongTable(to io.Writer, head []string, rows iter.Seq2[[]string, error]
 	}
 	return true, out.Flush()
 }
-
-func cellText(cell string) string { return oneLine(strings.ToValidUTF8(cell, string(utf8.RuneError))) }

@@ -115,18 +115,18 @@ type sidecarsOnMounts struct {
 	mounts mount.Expected
 }
 
-func (s sidecarsOnMounts) List(ctx context.Context) ([]flow.Store, error) {
+func (s sidecarsOnMounts) List(ctx context.Context) ([]flow.Sidecar, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	stores, err := s.Sidecars.List(ctx)
+	sidecars, err := s.Sidecars.List(ctx)
 	if err := cmp.Or(s.check(), err); err != nil {
 		return nil, err
 	}
-	for i, store := range stores {
-		stores[i] = OnMounts(store, s.mounts)
+	for i := range sidecars {
+		sidecars[i].Store = OnMounts(sidecars[i].Store, s.mounts)
 	}
-	return stores, nil
+	return sidecars, nil
 }
 
 func (s sidecarsOnMounts) Place(path string) (flow.Store, bool) {
@@ -135,6 +135,14 @@ func (s sidecarsOnMounts) Place(path string) (flow.Store, bool) {
 		return nil, false
 	}
 	return OnMounts(store, s.mounts), true
+}
+
+// CheckReplace checks too where a link leads, which may be another mount than the patterns'.
+func (s sidecarsOnMounts) CheckReplace(location string, content flow.Content) error {
+	if err := s.mounts.Check(location); err != nil {
+		return err
+	}
+	return s.Sidecars.CheckReplace(location, content)
 }
 
 func (s sidecarsOnMounts) RemoveTempFiles(ctx context.Context) error {

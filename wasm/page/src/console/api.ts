@@ -5,6 +5,9 @@ import { type Place, placePath, type Target, targetPath } from "./target.ts";
 /** A read that hangs would leave an old guard status on screen as if it were fresh. */
 const readLimitMs = 30_000;
 
+/** The log is asked for again and again, so it must not grow with a flow's age. */
+export const logLimit = 200;
+
 /** The problem code of a request that got no answer, and so may or may not have been carried out. */
 export const unanswered = "no-answer";
 
@@ -47,7 +50,7 @@ export class Api {
   job = (id: string) => this.#get<schema.Job>(`/jobs/${encodeURIComponent(id)}`);
   detail = (target: Target) => this.#get<schema.Detail>(targetPath(target));
   status = (target: Target) => this.#get<schema.Status>(targetPath(target, ["status"]));
-  log = (target: Target) => this.#get<schema.Change[]>(targetPath(target, ["log"]));
+  log = (target: Target) => this.#get<schema.Change[]>(targetPath(target, ["log"], { limit: `${logLimit}` }));
   timeline = (target: Target, since: string) => this.#get<schema.Timeline>(targetPath(target, ["timeline"], { since }));
   query = (target: Target, entry: string) => this.#get<schema.Question>(targetPath(target, ["query"], { entry }));
   // Listing checks every new zip, which may rightly take longer than the limit on reads.

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { visible } from "../format.ts";
+import { logLimit } from "./api.ts";
 import { Moment } from "./moment.tsx";
 import { Badge, Missing, type Tone } from "./notice.tsx";
 import type { Polled } from "./polling.ts";
@@ -45,8 +46,13 @@ export function AuditLog({ log }: { log: Polled<Change[]> }) {
       )}
       {changes.length > firstRows && (
         <button type="button" class="more" onClick={() => setAll(!all)}>
-          {all ? "Show fewer" : `Show all ${changes.length}`}
+          {all ? "Show fewer" : `Show ${changes.length < logLimit ? "all" : "the newest"} ${changes.length}`}
         </button>
+      )}
+      {all && changes.length >= logLimit && (
+        <p class="muted">
+          <code>cdckeep log</code> has the older ones.
+        </p>
       )}
     </section>
   );
