@@ -17,6 +17,7 @@ import (
 	"github.com/cdckeep/cdckeep/internal/backup"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/flow/flowtest"
+	"github.com/cdckeep/cdckeep/internal/state"
 )
 
 func records(from, to int) (history []byte) {
@@ -148,4 +149,25 @@ func TestALastBackupThatHangsCostsOnlyTime(t *testing.T) {
 		f.Destinations[0].Destination = hangingOpen{f.Destinations[0].Destination, take(t, f).Name, repaired}
 		assert.Equal(t, records(0, 50), unzip(t, takeAt(t, f, 101), "history.dat"))
 	})
+}
+
+func TestAStandardBackupIsListedAsAFullReadingWouldFindIt(t *testing.T) {
+	for tail, valid := range map[string]bool{"": true, `{"source":`: false} {
+		f := flowtest.New(t)
+		takeAt(t, f, 9000)
+		flowtest.Write(t, f.Histories[0], append(records(0, 4000), tail...))
+		present, err := state.Read(t.Context(), f)
+		require.NoError(t, err)
+		require.Greater(t, present.OtherParts[0].Size, int64(1<<20))
+		name, err := backup.TakeStandard(t.Context(), f, f.Standard, present, "test")
+		require.NoError(t, err)
+
+		noted, err := backup.List(t.Context(), f, backup.All).Find(name)
+		require.NoError(t, err)
+		read, err := backup.List(t.Context(), f, backup.AllUncached).Find(name)
+		require.NoError(t, err)
+		assert.Equal(t, valid, read[0].Valid, read[0].Problem)
+		assert.Equal(t, read[0].Summary, noted[0].Summary)
+		assert.Equal(t, read[0].Identity, noted[0].Identity)
+	}
 }

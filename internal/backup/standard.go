@@ -79,11 +79,16 @@ func putStandard(ctx context.Context, f *flow.Flow, to flow.Destination, present
 			manifest := manifest
 			manifest.Name = name
 			written := state.NewHasher()
+			var zip *archive.Writer
 			err := putStream(ctx, to, name, func(w io.Writer) error {
-				return writeAsFound(ctx, f, archive.NewWriter(io.MultiWriter(written, w), manifest, previous), present)
+				zip = archive.NewWriter(io.MultiWriter(written, w), manifest, previous)
+				return writeAsFound(ctx, f, zip, present)
 			})
 			if err == nil {
-				_, err = readBack(ctx, to, name, 0, written.Sum())
+				stored, err := readBack(ctx, to, name, 0, written.Sum())
+				if err == nil {
+					noteValid(f, to, stored, zip.Manifest, present.Offset)
+				}
 				return name, err
 			}
 			if !errors.Is(err, fs.ErrExist) {
@@ -92,6 +97,17 @@ func putStandard(ctx context.Context, f *flow.Flow, to flow.Destination, present
 			taken = append(taken, name) // flows share the folder, and another was quicker
 		}
 	})
+}
+
+// noteValid spares the next listing to unpack and parse a large backup that was checked as it was written.
+func noteValid(f *flow.Flow, in flow.Destination, stored flow.Object, manifest validate.Manifest, offset state.Offset) {
+	known := infoFromManifest(stored, manifest)
+	if manifest.Damaged || !offset.Found || known.Identity.HistorySize < reuseFrom {
+		return
+	}
+	cache := loadCache(f.Home.Dir.Cache(in.Location("")))
+	cache.put(stored.Name, known.withVerdict(offset.Report.Entries, nil))
+	cache.save()
 }
 
 func putStream(ctx context.Context, to flow.Destination, name string, write func(io.Writer) error) error {
