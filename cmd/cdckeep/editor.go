@@ -25,12 +25,17 @@ func (a *app) editInEditor(ctx context.Context, f *flow.Flow, flags *changeFlags
 		return problem.Misuse("usage", "the position would move on while you type, so --stop does not go with the editor").
 			Then("use --set, --position or --to, or stop the connector first")
 	}
-	if chosenEditor() == "" && !isTerminal(a.stdin) {
+	noEditor := chosenEditor() == "" && !isTerminal(a.stdin)
+	if noEditor && !request.TrimHistory {
 		return problem.Misuse("usage", "no new position is given, and there is no terminal for an editor").Then("use --set, --position or --to")
 	}
 	entry, err := a.service.Editable(ctx, f, request)
 	if err != nil {
 		return err
+	}
+	if noEditor { // the history alone is trimmed
+		request.Was, request.Position = new(string(entry.Value)), new(string(entry.Value))
+		return a.runChange(ctx, f, flags, request)
 	}
 	if !flags.dryRun {
 		// Refuse before the typing, not after it.
