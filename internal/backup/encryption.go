@@ -1,8 +1,10 @@
 package backup
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 )
@@ -16,6 +18,37 @@ func (c *Catalog) KeyProblem() error {
 		return nil
 	}
 	return new(*c.unread)
+}
+
+// keysInUse returns those of each destination that can encrypt, by its name.
+func keysInUse(f *flow.Flow) map[string]string {
+	all := map[string]string{}
+	for _, destination := range f.Destinations {
+		if keys := destination.Properties().Keys; keys != nil {
+			if inUse := keys(); inUse != "" {
+				all[destination.Name] = inUse
+			}
+		}
+	}
+	return all
+}
+
+// noteKeys keeps what it knew of a destination whose key is missing just now.
+func (r *LastRun) noteKeys(f *flow.Flow) {
+	known := r.Keys
+	r.Keys = map[string]string{}
+	maps.Copy(r.Keys, known)
+	maps.Copy(r.Keys, keysInUse(f))
+}
+
+// hasNewKeys reports whether encryption was turned on, or a key replaced, since the last backup. Even an idle flow then needs a new one.
+func (r LastRun) hasNewKeys(f *flow.Flow) bool {
+	for name, keys := range keysInUse(f) {
+		if r.Backup != "" && r.Keys[name] != keys {
+			return true
+		}
+	}
+	return false
 }
 
 // checkNewestDecrypts refuses to prune by older backups. If the key is lost, they are the best that is left.

@@ -37,6 +37,8 @@ type LastRun struct {
 	Moved          time.Time `json:"moved,omitzero"` // when a backup first held those entries
 	// Copies has the version that each copy of Backup had when it was last seen whole, by destination.
 	Copies map[string]string `json:"copies,omitempty"`
+	// Keys are those that each encrypted destination had when a backup last held the state.
+	Keys map[string]string `json:"keys,omitempty"`
 	// CaptureWarnings are the warnings that came of reading Backup's files, which an unchanged run does not parse again.
 	CaptureWarnings []string     `json:"remarks,omitempty"`
 	Capture         lastZip      `json:"capture,omitzero"`
@@ -80,6 +82,13 @@ func ReadLastRun(f *flow.Flow) LastRun {
 // LastGood returns what is needed to judge the live state.
 func (r LastRun) LastGood() state.LastGood {
 	return state.LastGood{Backup: r.Backup, Checked: r.Checked}
+}
+
+// LastGoodOf is LastGood for a flow that may not have found its earlier backups yet.
+func (r LastRun) LastGoodOf(own chain.Chain) state.LastGood {
+	known := r.LastGood()
+	known.Incomplete = own.Obstacle != nil
+	return known
 }
 
 // Follows reports whether the newest good backup comes after the change and the break that a lineage names.

@@ -24,9 +24,10 @@ type search struct {
 	chain   chain.Chain
 	begun   bool // the flow has a timeline
 
-	found   bool // something may be the flow's
-	formers []chain.Former
-	live    []validate.Entry
+	provisional bool // an earlier search took a chain over before every destination had answered
+	found       bool // something may be the flow's
+	formers     []chain.Former
+	live        []validate.Entry
 }
 
 func (s *search) run(ctx context.Context) error {
@@ -35,6 +36,7 @@ func (s *search) run(ctx context.Context) error {
 	change, _ := log.Last()
 	deliberate := change.Writer == "" && change.IsOf(f.Offset.Location())
 	s.chain.Searched, s.chain.Uncompared = false, !deliberate && (s.chain.Uncompared || !s.begun)
+	s.provisional = s.chain.Uncompared && s.chain.Obstacle != nil && len(s.chain.EarlierWriters) > 0
 	if !s.options.IfFound {
 		if err := s.chain.Begin(f); err != nil {
 			return err
@@ -63,6 +65,8 @@ func (s *search) run(ctx context.Context) error {
 	if incomplete != nil && (!s.options.Partial || !s.chain.Uncompared) {
 		return incomplete
 	}
+	// Beside what needs a key, the plain backups are only the old ones.
+	all = slices.DeleteFunc(slices.Clone(all), func(c *Catalog) bool { return c.KeyProblem() != nil })
 	if len(all.writes()) > 0 {
 		if err := s.takeFrom(ctx, all, change); err != nil {
 			return err
@@ -123,7 +127,9 @@ func (s *search) takeFrom(ctx context.Context, all catalogs, change audit.Change
 	}
 	writes := all.writes()
 	compared := writes.Where(func(w chain.Write) bool { return !w.Uncompared })
-	if own := compared.Of(s.chain); len(own) > 0 {
+	// What a restore took from only some destinations may have gone on in the others, under a later host.
+	own := compared.Of(s.chain)
+	if outdated := s.provisional && compared.TakenOver(s.chain) && own[0].Writer != s.chain.Writer; len(own) > 0 && !outdated {
 		if s.chain = s.chain.UpTo(writes); !s.chain.Uncompared {
 			return nil
 		}

@@ -149,10 +149,10 @@ func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
 			r.warn(err.Error() + "; " + problem.From(err).Next)
 		}
 	}
-	latest := r.latest()
+	latest, newKeys := r.latest(), r.record.hasNewKeys(r.flow)
 	r.record.setBackup(r.flow, latest)
 
-	seen, captured, err := r.captureIfChanged(ctx, latest)
+	seen, captured, err := r.captureIfChanged(ctx, latest, newKeys)
 	if err != nil {
 		_, deliveryErr = r.deliver(ctx, seen, upload{}, latest)
 		r.setDelivered(seen, nil, deliveryErr)
@@ -176,6 +176,9 @@ func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
 		r.result.Name, r.result.Size, r.result.Pinned, r.result.Suspect = b.Name, b.Size, b.Pinned, b.Suspect
 		r.result.Locations = append(r.result.Locations, b.Location)
 		r.record.setBackup(r.flow, b)
+	}
+	if len(copies) > 0 {
+		r.record.noteKeys(r.flow)
 	}
 	if r.options.Pin != "" && deliveryErr != nil && len(copies) > 0 {
 		r.result.Pinned, deliveryErr = false, retryPinLater(r.flow, u.Name, r.options.Pin, deliveryErr)
@@ -220,7 +223,7 @@ func (r *run) latest() (latest Copy) {
 }
 
 // captureIfChanged observes the live state, and captures it unless the latest backup holds it already.
-func (r *run) captureIfChanged(ctx context.Context, latest Copy) (timeline.Observation, *capture, error) {
+func (r *run) captureIfChanged(ctx context.Context, latest Copy, newKeys bool) (timeline.Observation, *capture, error) {
 	f := r.flow
 	unlock, err := f.Home.LockToRead(ctx)
 	if err != nil {
@@ -235,12 +238,12 @@ func (r *run) captureIfChanged(ctx context.Context, latest Copy) (timeline.Obser
 		return seen, nil, err
 	}
 	r.past = seen.Past
-	if failure := seen.Offset.Problem(f, r.record.LastGood()); failure != nil {
+	if failure := seen.Offset.Problem(f, r.record.LastGoodOf(r.chain)); failure != nil {
 		return seen, nil, failure
 	}
 	nameInUse := func(c *Catalog) bool { return !c.latestIs(latest) && slices.Contains(c.taken, latest.Name) }
 	suspect := seen.Point.Suspect || r.chain.Uncompared
-	if r.stillDescribes(latest, seen) && (suspect || !latest.Suspect) && !slices.ContainsFunc(r.answered, nameInUse) {
+	if !newKeys && r.stillDescribes(latest, seen) && (suspect || !latest.Suspect) && !slices.ContainsFunc(r.answered, nameInUse) {
 		return seen, nil, nil
 	}
 

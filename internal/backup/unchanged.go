@@ -51,7 +51,7 @@ func (r *run) setFingerprint(seen timeline.Observation, copies []Copy) {
 func (r *run) repeatLastResult(ctx context.Context) bool {
 	f, last := r.flow, r.record.Fingerprint
 	if last == nil || r.options.Pin != "" || len(r.options.Down) > 0 || r.record.BackupSequence == 0 && inFuture(r.record.BackedUp, time.Now()) ||
-		!state.Unchanged(ctx, f, last.Parts) {
+		r.record.hasNewKeys(f) || !state.Unchanged(ctx, f, last.Parts) {
 		return false
 	}
 	var versions []string

@@ -72,7 +72,7 @@ func (p *Plan) describe(ctx context.Context) error {
 		}
 	}
 
-	p.warnOfHardLinks()
+	p.warnOfLinks()
 	if offset := p.present.Offset; offset.Found && !offset.Report.Valid && !offset.Fenced() {
 		p.note("state-damaged", "the present offset is damaged, and goes into the standard backup as it is: %v", offset.Report.Findings.Err())
 	}
@@ -90,13 +90,20 @@ func (p *Plan) describe(ctx context.Context) error {
 	return nil
 }
 
-// warnOfHardLinks keeps quiet after an interrupted change, which has made links of its own.
-func (p *Plan) warnOfHardLinks() {
+// warnOfLinks keeps quiet after an interrupted change, which has made links of its own.
+func (p *Plan) warnOfLinks() {
 	if len(p.log.Open()) > 0 {
 		return
 	}
 	for _, g := range p.target {
-		if file := g.store.Properties().File; file != nil && g.SHA256 != p.present.At(g.store.Location()).SHA256 && file.HardLinked() {
+		file := g.store.Properties().File
+		if file == nil || g.SHA256 == p.present.At(g.store.Location()).SHA256 {
+			continue
+		}
+		if target := file.LeadsTo(); target != "" {
+			p.note("link-followed", "%s is a link, so this changes %s", g.store.Location(), target)
+		}
+		if file.HardLinked() {
 			p.warn("hard-linked", "%s has another name, by a hard link, which keeps the old content; a connector that opens that name will see no change", g.store.Location())
 		}
 	}

@@ -191,7 +191,9 @@ func TestLinksToAFileElsewhereAreFollowedOnce(t *testing.T) {
 
 	d.requireRoundTrip(then)
 	assert.Equal(t, "changed", elsewhere.describe()["real"])
-	apply(t, planned(t)(change.Restore(t.Context(), f, change.RestoreRequest{Backup: taken.Name})))
+	plan := planned(t)(change.Restore(t.Context(), f, change.RestoreRequest{Backup: taken.Name}))
+	assert.Contains(t, fmt.Sprint(plan.Notes), "a.snapshot is a link, so this changes "+elsewhere.path("real"))
+	apply(t, plan)
 	assert.Equal(t, thenElsewhere, elsewhere.describe())
 }
 

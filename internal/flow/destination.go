@@ -38,6 +38,8 @@ type Destination interface {
 type DestinationProperties struct {
 	// Remote means that it is too slow to ask whenever a status is shown.
 	Remote bool
+	// Keys is set where objects are encrypted. It identifies the keys in use, and is empty while they are unusable.
+	Keys func() string
 	// Sync is set where List can show a name that a power cut would still take back. It makes those durable.
 	Sync func(context.Context) error
 	// Siblings returns the names of this folder and of all that lies beside it.

@@ -89,6 +89,8 @@ type LocalFile interface {
 	IsAt(location string) bool
 	// HardLinked reports whether it has other names, which a replacement leaves as they are.
 	HardLinked() bool
+	// LeadsTo returns the file elsewhere that a change alters in place of a linked sidecar, or "".
+	LeadsTo() string
 	// MakeFolder recreates the file's folder if it is lost, for the owner that like names.
 	MakeFolder(like Info) error
 	// Keep holds on to the present bytes without using space, so that staging them again works on a full disk.

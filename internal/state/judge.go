@@ -77,8 +77,9 @@ func Warnings(findings validate.Findings) (warnings []string) {
 
 // LastGood is what is remembered of a flow, for telling a loss from a state that never was.
 type LastGood struct {
-	Backup  string    // its newest good backup, if it ever had one
-	Checked time.Time // when it was last seen with a position
+	Backup     string    // its newest good backup, if it ever had one
+	Checked    time.Time // when it was last seen with a position
+	Incomplete bool      // the destinations may hold more than is known
 }
 
 func (g LastGood) suggestRestore(f *flow.Flow, failure *problem.Error) *problem.Error {
@@ -96,6 +97,9 @@ func (o Offset) Problem(f *flow.Flow, lastGood LastGood) *problem.Error {
 		return problem.Fail("awaiting-first-start", "unprotected: the flow was reset, and the connector has written no position since").
 			With("where its standard backup is lost, as on a new host, go back with: %s", f.Step("restore", "last_good")).
 			Then("start the connector, or take the reset back with: %s", f.Step("undo"))
+	case !o.Found && lastGood.Backup == "" && lastGood.Incomplete:
+		return problem.Fail("offset-never-written", "unprotected: there is no offset at %s, and it is not yet known whether there was one", o.Location()).
+			Then("do not start the connector before the flow has found its earlier backups; see: %s", f.Step("status"))
 	case !o.Found && lastGood.Backup == "":
 		return problem.Fail("offset-never-written", "unprotected: offset %s was never written", o.Location()).
 			Then("if the connector has run, check this against %s", fileOrCluster(o.Location(), "its offset.storage.file.filename", "its own settings: the server, the database, and the name of its key, table, ConfigMap or connector"))

@@ -20,7 +20,7 @@ import (
 )
 
 // addState prefers what the state is now to what the last run found.
-func (s *Flow) addState(ctx context.Context, f *flow.Flow, record backup.LastRun, log audit.Log) {
+func (s *Flow) addState(ctx context.Context, f *flow.Flow, record backup.LastRun, own chain.Chain, log audit.Log) {
 	offset, err := state.CurrentOffset(ctx, f)
 	if err != nil {
 		s.Lost = true // or out of reach, which a restore must report
@@ -32,7 +32,7 @@ func (s *Flow) addState(ctx context.Context, f *flow.Flow, record backup.LastRun
 	if s.Stale = timeline.Keys(stale); len(inUse) > 0 {
 		s.Position = state.Preview(inUse)
 	}
-	live, warnings, err := judgeLive(ctx, f, offset, s.Stale, record)
+	live, warnings, err := judgeLive(ctx, f, offset, s.Stale, record, record.LastGoodOf(own))
 	live = cmp.Or(problem.From(err), live)
 	for _, warning := range append(warnings, staleKeyWarnings(ctx, f, offset, s.Stale)...) {
 		if !slices.Contains(s.Warnings, warning) { // the last backup may have said so

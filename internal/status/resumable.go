@@ -16,15 +16,15 @@ import (
 
 // judgeLive says why the connector would not resume from an offset and the live histories.
 // The error is what no restore would repair: a failure to read those, or an urgent concern of their stores.
-func judgeLive(ctx context.Context, f *flow.Flow, offset state.Offset, stale []string, record backup.LastRun) (fault *problem.Error, warnings []string, err error) {
-	if fault := offset.Problem(f, record.LastGood()); fault != nil {
+func judgeLive(ctx context.Context, f *flow.Flow, offset state.Offset, stale []string, record backup.LastRun, lastGood state.LastGood) (fault *problem.Error, warnings []string, err error) {
+	if fault := offset.Problem(f, lastGood); fault != nil {
 		return fault, nil, nil
 	}
 	var verdict validate.Verdict
 	if f.IsLocal() || !record.FoundSound(ctx, f) { // an idle flow's history is not fetched again
 		verdict, err = judge(ctx, f, offset, stale)
 	}
-	fault, warnings = state.VerdictProblem(f, verdict, record.LastGood()), state.Warnings(verdict.Findings)
+	fault, warnings = state.VerdictProblem(f, verdict, lastGood), state.Warnings(verdict.Findings)
 	if err != nil {
 		return fault, warnings, err
 	}
@@ -43,7 +43,7 @@ func judgeLive(ctx context.Context, f *flow.Flow, offset state.Offset, stale []s
 // has: the end of a history, where an unfinished line will now stay unfinished.
 func JudgeStopped(ctx context.Context, f *flow.Flow, seen timeline.Observation) (fault *problem.Error, warnings []string, err error) {
 	record := backup.ReadLastRun(f)
-	fault, warnings, err = judgeLive(ctx, f, seen.Offset, timeline.Keys(seen.Stale), record)
+	fault, warnings, err = judgeLive(ctx, f, seen.Offset, timeline.Keys(seen.Stale), record, record.LastGood())
 	if fault != nil || err != nil || !state.NeedsHistory(seen.Live) || !f.IsLocal() && record.FoundSound(ctx, f) {
 		return fault, warnings, err
 	}

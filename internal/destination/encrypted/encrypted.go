@@ -66,7 +66,14 @@ func (d *destination) Properties() flow.DestinationProperties {
 	if !d.encrypts() {
 		return all
 	}
-	return flow.DestinationProperties{Remote: all.Remote, Sync: all.Sync, Siblings: all.Siblings}
+	return flow.DestinationProperties{Remote: all.Remote, Sync: all.Sync, Siblings: all.Siblings, Keys: d.keysInUse}
+}
+
+func (d *destination) keysInUse() string {
+	if keys := d.keys.Load(); keys.Err() == nil {
+		return keys.Fingerprint
+	}
+	return ""
 }
 
 func (d *destination) Put(ctx context.Context, name string, content io.Reader) error {

@@ -110,6 +110,9 @@ func (s Store) HardLinked() bool {
 	return err == nil && info.Sys().(*syscall.Stat_t).Nlink > 1
 }
 
+// LeadsTo implements flow.LocalFile. The config itself names any file that is no sidecar.
+func (Store) LeadsTo() string { return "" }
+
 func infoOf(info fs.FileInfo) flow.Info {
 	uid, gid := disk.Owner(info)
 	return flow.Info{

@@ -99,6 +99,14 @@ func (s sidecar) MakeFolder(like flow.Info) error {
 	return s.Store.MakeFolder(like)
 }
 
+func (s sidecar) LeadsTo() string {
+	if text, inner := s.innerLink(s.path()); text == "" || inner {
+		return ""
+	}
+	target, _ := s.resolve() // the change itself reports a link that it cannot follow
+	return target
+}
+
 func (s sidecar) HardLinked() bool {
 	_, inner := s.innerLink(s.path())
 	return !inner && s.Store.HardLinked()
