@@ -36,9 +36,9 @@ func TestConsoleSkipsAndRewinds(t *testing.T) {
 	console.Shows("Outcome", "The position was saved")
 	console.Shows("Entry 1", afterPoison["gtids"])
 	console.Click("Source", "Ask the source")
-	answer := console.Shows("Source", fmt.Sprintf("Lag: %d transactions", len(waiting)))
+	answer := console.Shows("Source", db.LogEnd()["gtids"])
 	assert.Contains(t, answer, "available")
-	assert.Contains(t, answer, db.LogEnd()["gtids"])
+	assert.Contains(t, answer, fmt.Sprintf("Lag: %d transactions", len(waiting)))
 	running := resume(t, connector, waiting)
 
 	t.Log("One save stops the running connector, moves it back and starts it.")
