@@ -97,10 +97,11 @@ func (p *pod) gate(decision string, flags ...string) string {
 	}
 	before := p.connector.State()
 	result := p.keep.Expect(code, append([]string{"gate", flow, "--json"}, flags...)...)
-	if decision != "restored" {
+	reason := p.requireDecision(decision, result.Stdout)
+	if decision != "restored" && reason != "running" { // a running connector rewrites its offset itself
 		require.Equal(p.t, before, p.connector.State(), "the gate changed the state")
 	}
-	return p.requireDecision(decision, result.Stdout)
+	return reason
 }
 
 // startBehindGate runs the gate as an entrypoint does. It must come to this decision, and become the connector.

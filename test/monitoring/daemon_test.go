@@ -144,7 +144,7 @@ func TestFailureAndRecovery(t *testing.T) {
 	promtool(t, scrape, "check", "metrics")
 	served := slices.Concat(matches(t, `# TYPE (cdckeep_\w+)`, scrape), sourceMetrics, lagMetrics)
 	assert.Subset(t, served, matches(t, `(cdckeep_\w+)`, read(t, rules)))
-	assert.ElementsMatch(t, served, matches(t, "(?m)^\\| `(cdckeep_\\w+)", read(t, manual)))
+	assert.ElementsMatch(t, served, matches(t, "(?m)(?:^\\||,) `(cdckeep_\\w+)", read(t, manual)))
 
 	s.daemon.Stop()
 	assert.Contains(t, s.daemon.Log(), "503 Service Unavailable")
