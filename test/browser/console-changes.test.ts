@@ -144,7 +144,7 @@ test("reset asks twice, can be left by Escape, and can be undone", async (t) => 
   assert.ok(!existsSync(join(site.data, "orders_offset.dat")));
   assert.ok(!existsSync(join(site.data, "orders_history.dat")));
 
-  await button(page, "Undo last change").click();
+  await button(page, "Undo last change").first().click();
   await button(dialog, "Undo").click();
   await shows(editor(page), "3186");
   assert.deepEqual(site.read("orders_history.dat"), history);

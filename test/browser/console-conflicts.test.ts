@@ -89,7 +89,7 @@ test("Undo takes back the change that it names or nothing, and its own undo is c
   await outcome.waitFor({ state: "detached" });
   assert.deepEqual(site.values(), [binlog(7000)]);
 
-  await button(page, "Undo last change").click();
+  await button(page, "Undo last change").first().click();
   await button(dialog, "Undo").click();
   await button(outcome, "Redo").click();
   await button(dialog, "Redo").click();

@@ -85,7 +85,7 @@ test("a file that no flow names is still listed after a reset, with its log and 
   await shows(page, "missing offset");
   await page.getByRole("link", { name: "stray_offset.dat" }).click();
   await region(page, "Audit log").getByRole("rowheader", { name: "reset" }).waitFor();
-  await button(page, "Undo last change").click();
+  await button(page, "Undo last change").first().click();
   await page.getByLabel("I have checked").check();
   await button(page.getByRole("dialog"), "Undo").click();
   await shows(editor(page), "7");

@@ -123,9 +123,9 @@ test("a flow that was quiet for longer than the range has a flat line from its s
   const page = await site.open("/flows/orders");
   const chart = page.getByRole("slider");
   const line = (await chart.locator(".line").getAttribute("d")) ?? "";
-  const [start = 0, high = 0, drop = 0, low = 0] = line.match(/[\d.]+/g)?.map(Number) ?? [];
+  const [start = 0, high = 0, drop = 0, low = 0, end = 0] = line.match(/[\d.]+/g)?.map(Number) ?? [];
+  assert.ok(start < 10 && Math.abs(drop / end - 5 / 6) < 0.05 && low > high, line);
   const { width = 0 } = (await chart.boundingBox()) ?? {};
-  assert.ok(start < 10 && Math.abs(drop / width - 5 / 6) < 0.05 && low > high, line);
   await chart.hover({ position: { x: width / 2, y: 50 } });
   await shows(region(page, "Timeline"), "binlog.000001:5000");
 });

@@ -46,7 +46,7 @@ func newSite(t *testing.T) *site {
 	s := &site{
 		t: t, keep: harness.NewCdckeep(t), address: fmt.Sprint("127.0.0.1:", harness.FreePort(t)),
 		nas: filepath.Join(root, "nas"), share: share, bare: t.TempDir(),
-		explained: []string{"break", "offset-damaged", "offset-invalid", "went-backward", "destination-failed", "not-mounted", "backup-invalid", "config"},
+		explained: []string{"break", "offset-damaged", "offset-invalid", "offset-unsettled", "went-backward", "destination-failed", "not-mounted", "backup-invalid", "config"},
 	}
 	for i := range flowCount {
 		w, err := newWriter(filepath.Join(root, fmt.Sprint("tenant", i%40)), fmt.Sprintf("flow%03d", i), &s.tally)
