@@ -87,7 +87,7 @@ func (r LastRun) LastGood() state.LastGood {
 // LastGoodOf is LastGood for a flow that may not have found its earlier backups yet.
 func (r LastRun) LastGoodOf(own chain.Chain) state.LastGood {
 	known := r.LastGood()
-	known.Incomplete = own.Obstacle != nil
+	known.Incomplete = own.Obstacle != nil && own.Obstacle.Code == NotCompared
 	return known
 }
 

@@ -149,7 +149,8 @@ func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
 			r.warn(err.Error() + "; " + problem.From(err).Next)
 		}
 	}
-	latest, newKeys := r.latest(), r.record.hasNewKeys(r.flow)
+	latest := r.latest()
+	newKeys := latest.Name == r.record.Backup && r.record.hasNewKeys(r.flow)
 	r.record.setBackup(r.flow, latest)
 
 	seen, captured, err := r.captureIfChanged(ctx, latest, newKeys)

@@ -15,11 +15,12 @@ import (
 
 // A backup is one zip, as the standard library and its flow's writer find it.
 type backup struct {
-	path    string
-	created time.Time
-	suspect bool  // by its manifest
-	flaw    error // why a connector could not resume from it
-	last    bool  // it held the last state written when it was opened
+	path        string
+	created     time.Time
+	suspect     bool  // by its manifest
+	offsetsOnly bool  // likewise
+	flaw        error // why a connector could not resume from it
+	last        bool  // it held the last state written when it was opened
 	written
 
 	good, pinned, rotted bool // at any time: called good by the daemon; pinned; damaged by us
@@ -40,11 +41,12 @@ func openBackup(path string, w *writer) *backup {
 		return content
 	}
 	var manifest struct {
-		Created time.Time
-		Suspect bool
+		Created     time.Time
+		Suspect     bool
+		OffsetsOnly bool `json:"offsets_only"`
 	}
 	malformed := json.Unmarshal(read("manifest.json"), &manifest)
-	b.created, b.suspect = manifest.Created, manifest.Suspect
+	b.created, b.suspect, b.offsetsOnly = manifest.Created, manifest.Suspect, manifest.OffsetsOnly
 	b.written, b.last, err = w.recognise(sha256.Sum256(read(w.offsetPath)), sha256.Sum256(read(w.historyPath)))
 	b.flaw = errors.Join(b.flaw, malformed, err)
 	return b

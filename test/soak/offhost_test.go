@@ -83,6 +83,9 @@ func (h *host) auditDestination(p *pipeline, destination string) error {
 			return err
 		}
 		b := openBackup(h.scratch, p.writer)
+		if b.offsetsOnly { // the history was lost during that run, and the backup says so
+			continue
+		}
 		if h.tally.add(opened, 1); b.flaw != nil && !b.suspect {
 			return fmt.Errorf("bad backup counted good: %s of %s: %w", name, destination, b.flaw)
 		}
