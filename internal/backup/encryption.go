@@ -35,16 +35,19 @@ func keysInUse(f *flow.Flow) map[string]string {
 
 // noteKeys keeps what it knew of a destination whose key is missing just now.
 func (r *LastRun) noteKeys(f *flow.Flow) {
-	known := r.Keys
-	r.Keys = map[string]string{}
-	maps.Copy(r.Keys, known)
+	if r.Keys == nil {
+		r.Keys = map[string]string{}
+	}
 	maps.Copy(r.Keys, keysInUse(f))
 }
 
 // hasNewKeys reports whether encryption was turned on, or a key replaced, since the last backup. Even an idle flow then needs a new one.
 func (r LastRun) hasNewKeys(f *flow.Flow) bool {
+	if r.Backup == "" {
+		return false
+	}
 	for name, keys := range keysInUse(f) {
-		if r.Backup != "" && r.Keys[name] != keys {
+		if r.Keys[name] != keys {
 			return true
 		}
 	}
