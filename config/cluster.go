@@ -125,7 +125,7 @@ const (
 )
 
 var (
-	topicName  = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+	topicName  = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 	serverName = regexp.MustCompile(`^([a-z0-9_.-]+|\[[0-9a-f:.]+\])(?::(\d+))?$`)
 )
 
@@ -173,7 +173,7 @@ func parseClusterURL(text string) (u clusterURL, err error) {
 		return u, errors.New("the URL's path is not of a known form" + hint)
 	case err != nil, strings.Trim(u.name, ". ") == "", strings.ContainsFunc(u.name+u.prefix, unicode.IsControl):
 		return u, errors.New("the URL does not end in a valid name; write %25 and %2F for % and / in one")
-	case u.kind == "topics" && !topicName.MatchString(u.name):
+	case u.kind == "topics" && (!topicName.MatchString(u.name) || len(u.name) > 249):
 		return u, errors.New("not the name of a topic; Kafka allows up to 249 letters, digits, dots, dashes and underscores")
 	}
 	return u, nil

@@ -51,7 +51,7 @@ var (
 		"host_key": scheme.Text, "known_hosts": scheme.File,
 	}}
 
-	bucketName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{1,61}[A-Za-z0-9]$`)
+	bucketName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]+[A-Za-z0-9]$`)
 	secretToken = regexp.MustCompile(`^\{(env|credential)\.[\w.-]+\}$`)
 )
 
@@ -60,7 +60,7 @@ func (r accessReader) s3(n *node) (location string, _ *S3) {
 	if u == nil {
 		return "", nil
 	}
-	if u.User != nil || !bucketName.MatchString(u.Host) {
+	if u.User != nil || !bucketName.MatchString(u.Host) || len(u.Host) > 63 {
 		r.fail(n, "the URL does not start with a bucket's name", "write s3://bucket/prefix; a server goes in endpoint, and keys in access_key and secret_key")
 		return "", nil
 	}

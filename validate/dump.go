@@ -46,7 +46,7 @@ type dumpEntry struct {
 // checkDump holds one line at a time, and one value for each key. The error is that of a failed read.
 func checkDump(r io.Reader) (Report, error) {
 	d := dumpCheck{latest: map[string]*dumpEntry{}}
-	lines := dumpLines{lineReader: newLineReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), status: d.noteStatus}
+	lines := dumpLines{lineReader: newLineReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), 64<<10), status: d.noteStatus}
 	for !d.pastLimit {
 		line, ended, err := lines.record()
 		switch {

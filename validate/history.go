@@ -41,7 +41,7 @@ type historyCheck struct {
 func (h *historyCheck) sortedSources() []string { return slices.Sorted(maps.Keys(h.sources)) }
 
 func (h *historyCheck) read(r io.Reader) error {
-	lines := newLineReader(r)
+	lines := newLineReader(r, 64<<10)
 	opening, err := lines.peek(openingSize)
 	if err != nil {
 		return err

@@ -24,8 +24,8 @@ type lineReader struct {
 	done      bool
 }
 
-func newLineReader(r io.Reader) *lineReader {
-	return &lineReader{r: bufio.NewReaderSize(r, 64<<10), number: 1}
+func newLineReader(r io.Reader, bufferSize int) *lineReader {
+	return &lineReader{r: bufio.NewReaderSize(r, bufferSize), number: 1}
 }
 
 // peek returns the next bytes, or fewer at the end.

@@ -30,7 +30,7 @@ type Record struct {
 // whole of it. It ends with a [Finding] at a bad line or a failed read.
 func Records(r io.Reader) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		lines, source := newLineReader(r), new(recordSource)
+		lines, source := newLineReader(r, 16<<10), new(recordSource) // a judgement reads only a few lines
 		opening, err := lines.peek(openingSize)
 		if err == nil {
 			err = checkOpening(opening)

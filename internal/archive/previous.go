@@ -52,10 +52,21 @@ func OpenPrevious(s *Spool, histories []History, checksum func(location string) 
 	return previous, nil
 }
 
-// canCopyAs reports whether the member can be copied as it is. From 4 GiB on, each copy would add a zip64 field.
-func (p prefix) canCopyAs(header *zip.FileHeader) bool {
-	return p.unchanged && p.Size < math.MaxUint32 &&
-		p.member.Name == header.Name && p.member.Mode() == header.Mode() && p.member.Modified.Unix() == header.Modified.Unix()
+// canCopy reports whether the member can be copied as it is. From 4 GiB on, its header needs what only writing it adds.
+func (p prefix) canCopy() bool { return p.unchanged && p.Size < math.MaxUint32 }
+
+// copyAs adds the member to a zip under a new header, since a restore gives the same bytes another time.
+func (p prefix) copyAs(to *zip.Writer, header *zip.FileHeader) error {
+	// Only CreateHeader works out the time fields and the flags.
+	header.Method = zip.Store
+	if _, err := zip.NewWriter(io.Discard).CreateHeader(header); err != nil {
+		return err
+	}
+	member := *p.member
+	header.Method, header.CRC32 = member.Method, member.CRC32
+	header.CompressedSize64, header.UncompressedSize64 = member.CompressedSize64, member.UncompressedSize64
+	member.FileHeader = *header
+	return to.Copy(&member)
 }
 
 // resume writes the prefix to a new member without compressing it again. The live history must begin with it.

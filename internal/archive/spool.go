@@ -33,6 +33,7 @@ func Download(ctx context.Context, home statedir.Home, from flow.Destination, na
 	}
 	defer blob.Close()
 	s := NewSpool(home)
+	s.memory = make([]byte, 0, min(blob.Stat().Size, spoolMemory))
 	if err := state.Stream(s, work.Reader(ctx, io.NewSectionReader(blob, 0, blob.Stat().Size)), nil); err != nil {
 		s.Discard()
 		return nil, err

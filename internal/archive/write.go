@@ -133,17 +133,16 @@ func (w *Writer) Close() error {
 // add stores a part that may begin with a known prefix. inspect reads only what follows that, if anything.
 func (w *Writer) add(part state.Part, r io.Reader, known prefix, inspect func(io.Reader) error) error {
 	header := w.header(w.freeName(part), part.Mode, part.Modified)
-	if known.canCopyAs(header) {
-		w.leading = append(w.leading, &known.member.FileHeader)
+	if part.Role == validate.RoleHistory {
+		w.leading = append(w.leading, header)
+	}
+	if known.canCopy() {
 		w.list(part, header.Name, known.Size, known.SHA256)
-		return w.zip.Copy(known.member)
+		return known.copyAs(w.zip, header)
 	}
 	member, err := w.zip.CreateHeader(header)
 	if err != nil {
 		return err
-	}
-	if part.Role == validate.RoleHistory {
-		w.leading = append(w.leading, header)
 	}
 	hasher := state.NewHasher()
 	if known.member != nil {

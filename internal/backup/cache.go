@@ -2,6 +2,8 @@ package backup
 
 import (
 	"cmp"
+	"os"
+	"strings"
 
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/change/audit"
@@ -9,6 +11,7 @@ import (
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
+	"github.com/cdckeep/cdckeep/internal/statedir"
 	"github.com/cdckeep/cdckeep/layout"
 	"github.com/cdckeep/cdckeep/validate"
 )
@@ -21,14 +24,17 @@ type cache struct {
 	Format  int                   `json:"format"`
 	Objects map[string]objectInfo `json:"cards"`
 
+	dir     statedir.Dir
+	folder  string
 	path    string
 	version string          // of the file when it was loaded
 	altered map[string]bool // the names put or dropped since the last save
 }
 
-func loadCache(path string) *cache {
-	c := &cache{path: path, version: disk.Versions(path), altered: map[string]bool{}}
-	if !disk.LoadCache(path, c) || c.Format != cacheFormat || c.Objects == nil {
+func loadCache(dir statedir.Dir, folder string) *cache {
+	path := dir.CatalogCache(folder)
+	c := &cache{dir: dir, folder: folder, path: path, version: disk.Versions(path), altered: map[string]bool{}}
+	if !disk.LoadCBOR(path, c) || c.Format != cacheFormat || c.Objects == nil {
 		c.Format, c.Objects = cacheFormat, map[string]objectInfo{}
 	}
 	return c
@@ -71,7 +77,7 @@ func (c *cache) save() {
 	}
 	merged := c
 	if disk.Versions(c.path) != c.version {
-		merged = loadCache(c.path)
+		merged = loadCache(c.dir, c.folder)
 		for name := range c.altered {
 			if known, ok := c.Objects[name]; ok {
 				merged.put(name, known)
@@ -80,8 +86,11 @@ func (c *cache) save() {
 			}
 		}
 	}
-	if disk.SaveCache(c.path, merged) == nil {
+	if disk.SaveCBOR(c.path, merged) == nil {
 		clear(c.altered)
+	}
+	if strings.TrimSpace(c.version) == "" {
+		_ = os.Remove(c.dir.Cache(c.folder)) // an earlier release's, as JSON
 	}
 }
 

@@ -10,12 +10,10 @@ import (
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/archive"
-	"github.com/cdckeep/cdckeep/internal/change/audit"
+	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/flow"
-	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
-	"github.com/cdckeep/cdckeep/internal/work"
 	"github.com/cdckeep/cdckeep/validate"
 )
 
@@ -23,8 +21,6 @@ const (
 	// sidecarAttempts bounds the wait for sidecars to stop changing. Their format is
 	// unknown to us, so that is the only test of a whole one that we have.
 	sidecarAttempts = 3
-	// previousTimeout is short because all that the previous zip gives can be made anew.
-	previousTimeout = 2 * time.Second
 )
 
 // A capture is a live state, checked and zipped.
@@ -145,16 +141,12 @@ func (c *capture) upload(entries []validate.Entry, last lastZip) upload {
 	return u
 }
 
-func newManifest(f *flow.Flow, kind, reason string, lineage validate.Lineage) (validate.Manifest, error) {
-	installation, err := f.Home.Dir.Installation()
-	if err != nil {
-		return validate.Manifest{}, err
-	}
+func newManifest(f *flow.Flow, own chain.Chain, kind, reason string, lineage validate.Lineage) validate.Manifest {
 	return validate.Manifest{
-		Format: validate.ManifestFormat, Flow: f.Name, Host: f.Host, Installation: installation, Lineage: &lineage,
+		Format: validate.ManifestFormat, Flow: f.Name, Host: f.Host, Installation: own.Installation, Lineage: &lineage,
 		Created: time.Now().UTC(), Kind: kind, Reason: reason, Offset: f.Offset.Location(),
 		Files: []validate.ManifestFile{},
-	}, nil
+	}
 }
 
 // judgeZip says whether the connector would resume from what has been added, and notes a lack of history in the manifest.
@@ -167,52 +159,4 @@ func judgeZip(ctx context.Context, f *flow.Flow, w *archive.Writer, offset state
 // HistoryDamage returns the first error on some line. An empty history has none: it counts as missing.
 func HistoryDamage(report validate.Report) error {
 	return slices.DeleteFunc(slices.Clone(report.Findings), func(f validate.Finding) bool { return f.Code == "empty" }).Err()
-}
-
-// openPrevious returns the histories of the last capture, if a local copy of it can spare work on the live state.
-func (r *run) openPrevious(ctx context.Context, live audit.Snapshot) (previous archive.Previous, discard func()) {
-	last := r.record.Capture
-	histories, reusable := last.startsOf(live.Files)
-	for _, catalog := range r.answered {
-		b, _ := catalog.Latest()
-		if catalog.Properties().Remote || b.Name != last.Name || b.Size >= reusable {
-			continue
-		}
-		previous, discard, err := last.open(ctx, r.flow, b.destination, histories, live.Checksum)
-		if errors.Is(err, errAltered) || errors.Is(err, keyring.ErrDamaged) {
-			if damage := b.findDamage(ctx, r.flow); damage != nil {
-				r.warn(damage.Error())
-			}
-		}
-		return previous, discard
-	}
-	return nil, func() {}
-}
-
-// startsOf returns the zip's histories that may be the start of one of these files, and their size in all.
-func (z lastZip) startsOf(files []audit.File) (histories []archive.History, size int64) {
-	for _, h := range z.Histories {
-		if slices.ContainsFunc(files, func(f audit.File) bool { return f.Path == h.Path && f.Size >= h.Size }) {
-			histories, size = append(histories, h), size+h.Size
-		}
-	}
-	return histories, size
-}
-
-var errAltered = errors.New("it is not as it was written")
-
-// open takes only a copy that has the very checksum which the zip had when it was made, so that damage is never copied forward.
-// After an error, all must be compressed anew.
-func (z lastZip) open(ctx context.Context, f *flow.Flow, from flow.Destination, histories []archive.History, checksum func(string) string) (archive.Previous, func(), error) {
-	zip, err := work.Call(ctx, from.Location(z.Name), previousTimeout, func(ctx context.Context) (*archive.Spool, error) {
-		return archive.Download(ctx, f.Home, from, z.Name)
-	})
-	if err != nil {
-		return nil, func() {}, err
-	}
-	if zip.SHA256() != z.SHA256 {
-		return nil, zip.Discard, errAltered
-	}
-	previous, err := archive.OpenPrevious(zip, histories, checksum)
-	return previous, zip.Discard, err
 }

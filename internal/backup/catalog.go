@@ -146,7 +146,7 @@ func (c *Catalog) read(ctx context.Context, depth Depth) error {
 
 // load reads what the state_dir knows of the catalog's backups.
 func (c *Catalog) load() {
-	c.cache = loadCache(c.flow.Home.Dir.Cache(c.Location("")))
+	c.cache = loadCache(c.flow.Home.Dir, c.Location(""))
 	c.past = newFlowPast(c.flow)
 }
 

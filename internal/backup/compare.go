@@ -30,6 +30,8 @@ type CompareOptions struct {
 	IfFound bool // write nothing unless there is something to take over
 	Again   bool // for a flow that has its chain, see whether the destinations know more of it than the state_dir
 	Once    bool // leave a search that has failed to the next backup
+
+	last *LastRun // if the caller has read it
 }
 
 // Compare finds the chain of a flow that this state_dir does not know yet: under its former name or path, or in its
@@ -43,26 +45,25 @@ func Compare(ctx context.Context, f *flow.Flow, options CompareOptions) chain.Ch
 		reading, cancel = work.WhileProgressing(ctx, BriefWait)
 		defer cancel()
 	}
-	return compare(ctx, f, options, func(c chain.Chain) catalogs { return readEach(reading, f, c, f.Destinations, Manifests) })
+	return compare(ctx, f, chain.Read(f), options, func(c chain.Chain) catalogs { return readEach(reading, f, c, f.Destinations, Manifests) })
 }
 
 func withBriefWait(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, BriefWait, problem.Fail("not-answering", "no answer within %s", BriefWait))
 }
 
-func compare(ctx context.Context, f *flow.Flow, options CompareOptions, read func(chain.Chain) catalogs) chain.Chain {
-	stored := chain.Read(f)
+func compare(ctx context.Context, f *flow.Flow, stored chain.Chain, options CompareOptions, read func(chain.Chain) catalogs) chain.Chain {
 	if len(f.Destinations) == 0 || options.Once && stored.Stored && !stored.Searched {
 		return stored
 	}
-	s := search{flow: f, options: options, read: read, chain: stored, begun: timeline.Begun(f)}
+	s := search{flow: f, options: options, read: read, chain: stored, begun: options.last.leftTimeline(f) || timeline.Begun(f)}
 	switch {
 	case stored.New && s.begun:
 		s.chain.New = false
 		return saveSearch(ctx, f, stored, s.chain)
 	case stored.Searched && (s.begun || stored.New):
 		if options.Again {
-			_ = catchUpWith(ctx, f, stored, read(stored)) // the flow has a timeline to go by
+			_ = catchUpWith(ctx, f, stored, options.last, read(stored)) // the flow has a timeline to go by
 		}
 		return stored
 	}

@@ -3,12 +3,12 @@ package backup
 import (
 	"time"
 
-	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/disk"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
+	"github.com/cdckeep/cdckeep/internal/timeline"
 	"github.com/cdckeep/cdckeep/validate"
 )
 
@@ -46,6 +46,8 @@ type LastRun struct {
 	Delivered       *delivery    `json:"delivered,omitempty"` // by the last run, unless that has failed to store the state
 	Surplus         []Surplus    `json:"surplus,omitempty"`   // of the large histories in the last capture
 
+	Timeline string `json:"timeline,omitempty"` // its version when a run had last recorded a position in it
+
 	Corrupt  []string  `json:"corrupt,omitempty"` // the backups that the last verify found damaged
 	Verified time.Time `json:"verified,omitzero"` // when it found them
 
@@ -53,13 +55,6 @@ type LastRun struct {
 	DeliveryProblem *problem.Error `json:"delivery_problem,omitempty"` // a destination failed
 	Warnings        []string       `json:"warnings,omitempty"`
 	OtherWriters    []OtherWriter  `json:"other_writers,omitempty"`
-}
-
-// A lastZip is the last capture, as it was made.
-type lastZip struct {
-	Name      string            `json:"name"`
-	SHA256    string            `json:"sha256"`
-	Histories []archive.History `json:"histories"`
 }
 
 // Sizes are in bytes.
@@ -89,6 +84,11 @@ func (r LastRun) LastGoodOf(own chain.Chain) state.LastGood {
 	known := r.LastGood()
 	known.Incomplete = own.Obstacle != nil && own.Obstacle.Code == NotCompared
 	return known
+}
+
+// leftTimeline reports whether a run has recorded a position in the flow's timeline, and that is as it was. r may be nil.
+func (r *LastRun) leftTimeline(f *flow.Flow) bool {
+	return r != nil && r.Timeline == timeline.Version(f)
 }
 
 // Follows reports whether the newest good backup comes after the change and the break that a lineage names.

@@ -20,10 +20,10 @@ const silentFor = 7 * day
 var errSlow = problem.Fail("not-answering", "a destination has not answered yet").Then("check its mount or server")
 
 // findChain reads the catalogs as the flow's chain sees them, having first found that chain if need be.
-func (r *run) findChain(ctx, reading context.Context) {
+func (r *run) findChain(ctx, reading context.Context, stored chain.Chain) {
 	f := r.flow
 	r.catalogs = nil
-	found := compare(ctx, f, CompareOptions{Again: true}, func(c chain.Chain) catalogs {
+	found := compare(ctx, f, stored, CompareOptions{Again: true, last: &r.record}, func(c chain.Chain) catalogs {
 		r.readCatalogs(reading, c)
 		if len(r.answered) < len(r.catalogs) {
 			return append(slices.Clone(r.answered), &Catalog{Err: errSlow})

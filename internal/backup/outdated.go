@@ -10,9 +10,12 @@ import (
 
 // catchUpWith is for a state_dir that has gone back in time together with the state, as when a disk is put back from
 // a snapshot. The timeline shows no loss then, but the destinations hold writes of ours that we do not know.
-func catchUpWith(ctx context.Context, f *flow.Flow, own chain.Chain, all catalogs) error {
+func catchUpWith(ctx context.Context, f *flow.Flow, own chain.Chain, last *LastRun, all catalogs) error {
+	if last == nil {
+		last = new(ReadLastRun(f))
+	}
 	writes := all.writes().Where(func(w chain.Write) bool { return w.Writer == own.Writer && !w.Uncompared })
-	if len(writes) == 0 || writes[0].Sequence <= ReadLastRun(f).Sequence {
+	if len(writes) == 0 || writes[0].Sequence <= last.Sequence {
 		return nil
 	}
 	c, err := all.candidate(ctx, writes[0], own.WithoutLive(all.writes()))

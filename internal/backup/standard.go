@@ -1,12 +1,10 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
-	"slices"
 
 	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
@@ -29,39 +27,22 @@ func TakeStandard(ctx context.Context, f *flow.Flow, to flow.Destination, presen
 		return "", err
 	}
 	past, _ := timeline.ReadRecent(f) // a damaged record must not stand in the way of a repair
-	manifest, err := newManifest(f, KindStandard, reason, lineageOf(own, ReadLastRun(f), past))
-	if err != nil {
-		return "", err
-	}
+	last := ReadLastRun(f)
+	manifest := newManifest(f, own, KindStandard, reason, lineageOf(own, last, past))
 	_, stale := timeline.SplitLive(f, present.Offset.Report.Entries)
 	manifest.Suspect, manifest.Stale = len(manifest.Lineage.OpenBreaks) > 0, timeline.Keys(stale)
-	previous, discard := previousFor(ctx, f, present)
+	var live []audit.File
+	for _, part := range present.OtherParts {
+		live = append(live, audit.File{Path: part.Location(), Size: part.Size}) // with no checksum, so each is read once more
+	}
+	zip := previousOfStandard(ctx, f, last.Capture)
+	previous := zip.startsOf(live)
 	name, err = putStandard(ctx, f, to, present, manifest, previous)
 	// The copy of the last zip may have taken the room that this one needs.
-	if discard(); previous != nil && (errors.Is(err, archive.ErrNotContinued) || disk.IsFull(err)) {
+	if zip.discard(); previous != nil && (errors.Is(err, archive.ErrNotContinued) || disk.IsFull(err)) {
 		return putStandard(ctx, f, to, present, manifest, nil)
 	}
 	return name, err
-}
-
-// reuseFrom is the size of history from which the last automatic backup is worth a look.
-const reuseFrom = 1 << 20
-
-// previousFor returns the histories of the last automatic backup, if it is at hand. The live ones are still read and hashed in full.
-func previousFor(ctx context.Context, f *flow.Flow, present state.State) (previous archive.Previous, discard func()) {
-	last := ReadLastRun(f).Capture
-	var files []audit.File
-	for _, part := range present.OtherParts {
-		files = append(files, audit.File{Path: part.Location(), Size: part.Size})
-	}
-	histories, reusable := last.startsOf(files)
-	destinations := cmp.Or(f.Whole, f).Destinations
-	i := slices.IndexFunc(destinations, func(d flow.NamedDestination) bool { return !d.Properties().Remote })
-	if i < 0 || reusable < reuseFrom {
-		return nil, func() {}
-	}
-	previous, discard, _ = last.open(ctx, f, destinations[i], histories, func(string) string { return "" })
-	return previous, discard
 }
 
 func putStandard(ctx context.Context, f *flow.Flow, to flow.Destination, present state.State, manifest validate.Manifest, previous archive.Previous) (string, error) {
@@ -102,10 +83,10 @@ func putStandard(ctx context.Context, f *flow.Flow, to flow.Destination, present
 // noteValid spares the next listing to unpack and parse a large backup that was checked as it was written.
 func noteValid(f *flow.Flow, in flow.Destination, stored flow.Object, manifest validate.Manifest, offset state.Offset) {
 	known := infoFromManifest(stored, manifest)
-	if manifest.Damaged || !offset.Found || known.Identity.HistorySize < reuseFrom {
+	if manifest.Damaged || !offset.Found || known.Identity.HistorySize < largeFrom {
 		return
 	}
-	cache := loadCache(f.Home.Dir.Cache(in.Location("")))
+	cache := loadCache(f.Home.Dir, in.Location(""))
 	cache.put(stored.Name, known.withVerdict(offset.Report.Entries, nil))
 	cache.save()
 }

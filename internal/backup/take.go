@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
@@ -58,6 +59,8 @@ type run struct {
 	options Options
 	record  LastRun
 	result  Result
+
+	stateDiffers bool // from the one that the last run saw, as far as is known yet
 
 	chain    chain.Chain
 	past     timeline.Recent   // as of the capture
@@ -134,10 +137,11 @@ func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
 	reading, stopReading := r.wait(ctx)
 	defer stopReading()
 	r.record.Fingerprint, r.record.Delivered = nil, nil
-	if _, err := r.flow.Home.Dir.Installation(); err != nil {
+	stored := chain.Read(r.flow)
+	if err := stored.Begin(r.flow); err != nil {
 		return err, nil // a backup with no writer would be of no chain
 	}
-	r.findChain(ctx, reading)
+	r.findChain(ctx, reading, stored)
 	defer func() { r.awaitAll = r.answeredLate() }()
 	r.result.TakenFrom = r.chain.TakenFrom
 	r.record.OtherWriters = otherWriters(r.flow, r.chain, r.answered.writes())
@@ -158,6 +162,9 @@ func (r *run) backUp(ctx context.Context) (captureErr, deliveryErr error) {
 		_, deliveryErr = r.deliver(ctx, seen, upload{}, latest)
 		r.setDelivered(seen, nil, deliveryErr)
 		return err, deliveryErr
+	}
+	if seen.WriteErr == nil {
+		r.record.Timeline = seen.Version
 	}
 	r.result.Position = state.Preview(seen.Live)
 	r.warn(state.Warnings(seen.Offset.Report.Findings)...)
@@ -231,9 +238,14 @@ func (r *run) captureIfChanged(ctx context.Context, latest Copy, newKeys bool) (
 		return timeline.Observation{}, nil, err
 	}
 	defer unlock()
-	if err := state.CheckSize(ctx, f); err != nil {
-		return timeline.Observation{}, nil, err
+	var previous previousZip
+	var damage error
+	var fetching sync.WaitGroup
+	fetch := sync.OnceFunc(func() { previous, damage = r.fetchPrevious(ctx) })
+	if r.stateDiffers && r.record.Capture.historySize() >= largeFrom {
+		fetching.Go(fetch) // while the history is read
 	}
+	defer func() { fetching.Wait(); previous.discard() }()
 	seen, err := timeline.ObserveFully(ctx, f)
 	if err != nil {
 		return seen, nil, err
@@ -248,20 +260,18 @@ func (r *run) captureIfChanged(ctx context.Context, latest Copy, newKeys bool) (
 		return seen, nil, nil
 	}
 
-	manifest, err := newManifest(f, KindAutomatic, r.options.Reason, r.nextLineage(r.past))
-	if err != nil {
-		return seen, nil, err
+	if fetch(); damage != nil {
+		r.warn(damage.Error())
 	}
+	manifest := newManifest(f, r.chain, KindAutomatic, r.options.Reason, r.nextLineage(r.past))
 	taken := []string{r.record.Backup} // which a destination that is down may hold
 	for _, catalog := range r.answered {
 		taken = append(taken, catalog.taken...)
 	}
 	manifest.Created, manifest.Suspect, manifest.Stale = seen.Point.Time, suspect, timeline.Keys(seen.Stale)
 	manifest.Name = f.Names.Automatic(manifest.Created, taken)
-	previous, discard := r.openPrevious(ctx, seen.Point.Snapshot)
 	captured, err := work.Call(ctx, f.Offset.Location(), state.Timeout, func(ctx context.Context) (*capture, error) {
-		defer discard()
-		return captureState(ctx, f, seen.Offset, manifest, previous, seen.Omissions)
+		return captureState(ctx, f, seen.Offset, manifest, previous.startsOf(seen.Point.Files), seen.Omissions)
 	})
 	return seen, captured, err
 }

@@ -50,8 +50,10 @@ func (r *run) setFingerprint(seen timeline.Observation, copies []Copy) {
 // Every byte of the state's files is still read, and every destination listed. Any doubt means a full run.
 func (r *run) repeatLastResult(ctx context.Context) bool {
 	f, last := r.flow, r.record.Fingerprint
-	if last == nil || r.options.Pin != "" || len(r.options.Down) > 0 || r.record.BackupSequence == 0 && inFuture(r.record.BackedUp, time.Now()) ||
-		r.record.hasNewKeys(f) || !state.Unchanged(ctx, f, last.Parts) {
+	if last == nil || r.options.Pin != "" || len(r.options.Down) > 0 || r.record.BackupSequence == 0 && inFuture(r.record.BackedUp, time.Now()) || r.record.hasNewKeys(f) {
+		return false
+	}
+	if r.stateDiffers = !state.Unchanged(ctx, f, last.Parts); r.stateDiffers {
 		return false
 	}
 	var versions []string
@@ -102,5 +104,5 @@ func catalogVersion(f *flow.Flow, destination flow.Destination, objects []flow.O
 		lines = append(lines, object.Name+" "+object.Version)
 	}
 	slices.Sort(lines)
-	return strings.Join(append(lines, disk.Versions(f.Home.Dir.Cache(destination.Location("")))), "\n")
+	return strings.Join(append(lines, disk.Versions(f.Home.Dir.CatalogCache(destination.Location("")))), "\n")
 }

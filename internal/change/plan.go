@@ -20,6 +20,7 @@ import (
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/statedir"
 	"github.com/cdckeep/cdckeep/internal/timeline"
+	"github.com/cdckeep/cdckeep/internal/work"
 	"github.com/cdckeep/cdckeep/validate"
 )
 
@@ -91,7 +92,7 @@ type Remark struct {
 // plan surveys the flow, lets choose set the target, and describes the difference.
 func plan(ctx context.Context, f *flow.Flow, action Action, choose func(*Plan) error) (*Plan, error) {
 	p := &Plan{Flow: f.Name, Action: action, Warnings: []Remark{}, Notes: []Remark{}, flow: f, remarked: map[string]bool{}}
-	if err := state.CheckSize(ctx, f); err != nil {
+	if err := work.Do(ctx, f.Offset.Location(), state.Timeout, func(ctx context.Context) error { return state.CheckSize(ctx, f) }); err != nil {
 		return nil, err
 	}
 	if f.Home.Dir.MakeRoom() { // for the break, without which the last good state may be an older one

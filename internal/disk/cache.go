@@ -16,15 +16,27 @@ const (
 	cachePause = 2 * time.Millisecond
 )
 
-// SaveCache stores a value that can be rebuilt and changes often, without syncing it: a line of JSON,
-// then a line with its checksum. Unless it is large, it is rewritten in place, which costs far less
-// than a new file. The checksum tells of a write in progress, or of one that a power cut ended.
+// SaveCache stores a value that can be rebuilt and changes often: a line of JSON, then a line with its checksum.
+// The checksum tells of a write in progress, or of one that a power cut ended.
 func SaveCache(path string, value any) error {
 	line, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	content := append(append(line, '\n'), checksumLine(line)...)
+	return rewrite(path, append(append(line, '\n'), checksumLine(line)...))
+}
+
+// LoadCache fills value, and reports whether the cache was there and whole. It may lack the checksum.
+func LoadCache(path string, value any) bool {
+	line := readWhole(path, func(content []byte) ([]byte, bool) {
+		line, rest, ended := bytes.Cut(content, []byte{'\n'})
+		return line, bytes.HasPrefix(rest, checksumLine(line)) || len(rest) == 0 && (ended || json.Valid(line))
+	})
+	return line != nil && json.Unmarshal(line, value) == nil
+}
+
+// rewrite does not sync. Unless the file is large, it is rewritten in place, which costs far less than a new one.
+func rewrite(path string, content []byte) error {
 	if len(content) > inPlaceSize {
 		return Replace(path, content)
 	}
@@ -41,21 +53,19 @@ func SaveCache(path string, value any) error {
 	return err
 }
 
-// LoadCache fills value, and reports whether the cache was there and whole. It may lack the checksum.
-func LoadCache(path string, value any) bool {
+// readWhole returns what unwrap finds in a file that may be being rewritten, or nil if that is never whole.
+func readWhole(path string, unwrap func(content []byte) (value []byte, whole bool)) []byte {
 	for range cacheReads {
 		content, err := ReadFile(path)
 		if err != nil || len(content) == 0 {
-			return false
+			return nil
 		}
-		line, rest, ended := bytes.Cut(content, []byte{'\n'})
-		whole := bytes.HasPrefix(rest, checksumLine(line))
-		if plain := len(rest) == 0 && (ended || json.Valid(line)); whole || plain {
-			return json.Unmarshal(line, value) == nil
+		if value, whole := unwrap(content); whole {
+			return value
 		}
 		time.Sleep(cachePause)
 	}
-	return false
+	return nil
 }
 
 func checksumLine(line []byte) []byte { return fmt.Appendf(nil, "%d\n", crc32.ChecksumIEEE(line)) }

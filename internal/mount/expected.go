@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/cdckeep/cdckeep/internal/disk"
 	"github.com/cdckeep/cdckeep/internal/problem"
@@ -105,70 +103,6 @@ func readNote(file string) (seen note, noted bool) {
 	text, err := disk.ReadFile(file)
 	_ = json.Unmarshal(text, &seen)
 	return seen, err == nil
-}
-
-// A reached is a mount as one state_dir knows it. Every path that reaches it with no link passes the same mounts.
-type reached struct {
-	stateDir      statedir.Dir
-	mount, device uint64
-}
-
-// remembered has when the way to each reached was last noted. The system gives the number of a mount that has gone to the next.
-var remembered sync.Map
-
-const rememberedFor = 5 * time.Second
-
-// Remember makes the mounts on the way to a path expected from now on. It does not create the state_dir.
-func (e Expected) Remember(path string) {
-	end, direct := identifyDirect(path)
-	key := reached{e.StateDir, end.mount, end.device}
-	if at, ok := remembered.Load(key); direct && ok && time.Since(at.(time.Time)) < rememberedFor {
-		return
-	}
-	if e.noteAll(path) && direct {
-		remembered.Store(key, time.Now())
-	}
-}
-
-func (e Expected) noteAll(path string) (noted bool) {
-	noted = true
-	for _, route := range routes(path) {
-		above, _ := identify("/")
-		for _, point := range ancestors(route) {
-			own, err := identify(point)
-			if err != nil || !own.isFolder {
-				break
-			}
-			// The note of a mount that holds the state_dir would go with it.
-			if (own.device != above.device || own.mount != above.mount) && !within(string(e.StateDir), point) {
-				noted = e.note(point, own) == nil && noted // a user who may only read must not fail here
-			}
-			above = own
-		}
-	}
-	return noted
-}
-
-func (e Expected) note(point string, own identity) error {
-	file, now := e.StateDir.Mount(point), note{point, own.device, own.inode}
-	if seen, _ := readNote(file); seen == now {
-		return nil
-	}
-	if mounted, err := leavesFileSystem(point); !mounted {
-		return err
-	}
-	// Had it been mounted just now, the note would vouch for the folder beneath.
-	if again, err := identify(point); err != nil || again != own {
-		return err
-	}
-	text, err := json.Marshal(now)
-	if err == nil {
-		_, err = os.Stat(string(e.StateDir))
-	}
-	if err != nil {
-		return err
-	}
-	return disk.Replace(file, append(text, '\n'))
 }
 
 // CheckCached is Check for the mount that release 1 noted in the cache, for a destination's folder.

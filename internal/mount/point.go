@@ -16,6 +16,7 @@ type identity struct {
 	device, inode uint64
 	mount         uint64 // zero where the system does not say
 	isFolder      bool
+	isLink        bool
 }
 
 // isPoint reports whether something is mounted at path, or at the place to which its links lead.

@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"errors"
 	"io/fs"
 	"syscall"
 )
@@ -13,6 +14,9 @@ func identify(path string) (identity, error) {
 	}
 	return identity{device: uint64(stat.Dev), inode: stat.Ino, isFolder: stat.Mode&syscall.S_IFMT == syscall.S_IFDIR}, nil
 }
+
+// identifyUnlinked needs a call that only Linux has.
+func identifyUnlinked(string) (identity, error) { return identity{}, errors.ErrUnsupported }
 
 // identifyDirect needs a call that only Linux has.
 func identifyDirect(string) (id identity, direct bool) { return identity{}, false }

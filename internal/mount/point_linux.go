@@ -23,6 +23,15 @@ func identify(path string) (identity, error) {
 	return id, nil
 }
 
+// identifyUnlinked is identify that fails for a link, and where the system does not tell the mount.
+func identifyUnlinked(path string) (identity, error) {
+	id, err := statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW)
+	if err == nil && id.isLink {
+		err = unix.ELOOP
+	}
+	return id, err
+}
+
 // identifyDirect is identify for a path that is there and has no link in it. It takes four calls, however long the path.
 // It does without openat2, which the service's sandbox forbids.
 func identifyDirect(path string) (id identity, direct bool) {
@@ -44,7 +53,7 @@ func statx(from int, path string, flags int) (identity, error) {
 	if err == nil && stat.Mask&unix.STATX_MNT_ID == 0 {
 		err = errors.ErrUnsupported
 	}
-	return identity{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino, stat.Mnt_id, stat.Mode&unix.S_IFMT == unix.S_IFDIR}, err
+	return identity{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino, stat.Mnt_id, stat.Mode&unix.S_IFMT == unix.S_IFDIR, stat.Mode&unix.S_IFMT == unix.S_IFLNK}, err
 }
 
 // identifyByOpening is for Linux before 5.8, and for containers that forbid statx.

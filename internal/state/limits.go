@@ -10,7 +10,6 @@ import (
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/words"
-	"github.com/cdckeep/cdckeep/internal/work"
 	"github.com/cdckeep/cdckeep/validate"
 )
 
@@ -23,12 +22,11 @@ const (
 
 // CheckSize refuses histories that no backup could hold, before any time goes into reading them.
 func CheckSize(ctx context.Context, f *flow.Flow) error {
-	size, err := work.Call(ctx, f.Offset.Location(), Timeout, func(ctx context.Context) (int64, error) { return historySize(ctx, f), nil })
-	if size > maxOtherParts {
+	if size := historySize(ctx, f); size > maxOtherParts {
 		return problem.Fail("limit-exceeded", "the history is %s, and the limit for a backup is %d GiB", words.Size(size), validate.MaxBackupSize>>30).
 			Then("check the flow's history key; if it is right, stop the connector, move the history away, and start once with snapshot.mode=recovery")
 	}
-	return err
+	return nil
 }
 
 // historySize leaves out a remote history, whose size would cost a download, and one that whoever reads it will fail on.

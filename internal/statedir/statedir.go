@@ -126,6 +126,11 @@ func (d Dir) Cache(location string) string {
 	return filepath.Join(d.cacheDir(), digest(location)+".json")
 }
 
+// CatalogCache returns the path of the cache file about the objects in a destination's folder.
+func (d Dir) CatalogCache(folder string) string {
+	return filepath.Join(d.cacheDir(), digest(folder)+".cbor")
+}
+
 // Mount returns the path of the note about a mount point.
 func (d Dir) Mount(point string) string { return filepath.Join(d.Mounts(), digest(point)+".json") }
 

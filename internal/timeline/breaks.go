@@ -194,7 +194,7 @@ func ReadBreaks(f *flow.Flow) (Breaks, error) {
 
 // ReadAllBreaks also returns those of the offsets that the flow named before.
 func ReadAllBreaks(f *flow.Flow) (present, former Breaks, err error) {
-	if _, err := os.Stat(breaksPath(f)); errors.Is(err, fs.ErrNotExist) {
+	if !hasBreaks(f) {
 		return Breaks{}, nil, nil
 	}
 	all, err := derived(f, "all", func() (judgedBreaks, error) {
@@ -206,6 +206,12 @@ func ReadAllBreaks(f *flow.Flow) (present, former Breaks, err error) {
 	})
 	present, former = all.split(f)
 	return present, former, err
+}
+
+// hasBreaks is true too if it cannot tell.
+func hasBreaks(f *flow.Flow) bool {
+	_, err := os.Stat(breaksPath(f))
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func readStoredBreaks(f *flow.Flow) (Breaks, error) {

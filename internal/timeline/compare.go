@@ -28,6 +28,11 @@ func (r *reading) hasPosition() bool {
 
 // read compares the live state with its baseline. It alters neither the observer nor the timeline.
 func (o *observer) read(ctx context.Context, depth readDepth) (r reading, err error) {
+	if depth == full {
+		if err := state.CheckSize(ctx, o.flow); err != nil {
+			return r, err
+		}
+	}
 	r.before, r.beforeRecorded = o.baseline()
 	if r.Offset, err = o.readOffset(ctx, r.before.Entries, depth); err != nil {
 		return r, err

@@ -247,7 +247,7 @@ func (o *observer) newBreak(l loss, r *reading) Break {
 	}
 }
 
-// ObserveFully is Observe that reads every byte. The caller holds the lock to read.
+// ObserveFully is Observe that reads every byte, unless no backup could hold them. The caller holds the lock to read.
 func ObserveFully(ctx context.Context, f *flow.Flow) (Observation, error) {
 	return observeLocked(ctx, f, full)
 }

@@ -44,6 +44,10 @@ func ReadRecent(f *flow.Flow) (r Recent, err error) {
 	if r.Changes, err = audit.ReadRecent(f.Home); err != nil {
 		return r, err
 	}
+	if len(r.Changes) == 0 && !hasBreaks(f) { // as most flows
+		r.Breaks = Breaks{}
+		return r, nil
+	}
 	type cached struct {
 		Breaks judgedBreaks `json:"breaks"`
 		Totals Totals       `json:"totals"`

@@ -34,10 +34,15 @@ func Parallel[T any](items []T, work func(i int, item T) error) []error {
 	failures := make([]error, len(items))
 	var group sync.WaitGroup
 	for i, item := range items {
-		group.Go(func() {
+		call := func() {
 			defer Recover(&failures[i])
 			failures[i] = work(i, item)
-		})
+		}
+		if i < len(items)-1 {
+			group.Go(call)
+		} else {
+			call()
+		}
 	}
 	group.Wait()
 	return failures

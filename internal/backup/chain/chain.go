@@ -47,6 +47,8 @@ type Chain struct {
 
 	// TakenFrom is the host whose chain the search has just taken over, if any.
 	TakenFrom string `json:"-"`
+	// Installation is the state_dir's id, or empty until Begin.
+	Installation string `json:"-"`
 	// Stored is false until the first search for the flow's present offset.
 	Stored bool `json:"-"`
 	// unchained is the writer of this installation's backups that have no lineage.
@@ -85,7 +87,7 @@ func (c *Chain) identify(f *flow.Flow, installation string) {
 	if c.Writer != "" && c.Writer != writer { // the host has another name now
 		c.EarlierWriters, c.Searched = slices.DeleteFunc(append(c.EarlierWriters, validate.Link{Writer: c.Writer}), by(writer)), false
 	}
-	c.Writer, c.Pipeline = writer, cmp.Or(c.Pipeline, writer)
+	c.Writer, c.Pipeline, c.Installation = writer, cmp.Or(c.Pipeline, writer), installation
 }
 
 // Update replaces a flow's chain with what update makes of the stored one.

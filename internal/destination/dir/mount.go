@@ -14,8 +14,9 @@ import (
 // It would otherwise pass for empty, and what is written would fill the disk beneath.
 func OnMounts(d flow.Destination, mounts mount.Expected) flow.Destination {
 	folder := d.Location("")
-	return onMounts{d, func() error {
-		if err := mounts.Check(folder); err != nil {
+	check := func() error { return mounts.Check(folder) }
+	return onMounts{d, check, func() error {
+		if err := check(); err != nil {
 			return err
 		}
 		mounts.Remember(folder)
@@ -25,13 +26,15 @@ func OnMounts(d flow.Destination, mounts mount.Expected) flow.Destination {
 
 // StandardOnMounts is OnMounts for a folder of standard backups, which may be chosen for one change. So its mount is not remembered.
 func StandardOnMounts(d flow.Destination, mounts mount.Expected) flow.Destination {
-	return onMounts{d, func() error { return mounts.Check(d.Location("")) }}
+	check := func() error { return mounts.Check(d.Location("")) }
+	return onMounts{d, check, check}
 }
 
 // onMounts checks before it writes, and after it has found nothing.
 type onMounts struct {
 	flow.Destination
-	check func() error
+	recheck func() error // is enough once check has passed
+	check   func() error
 }
 
 func (d onMounts) Put(ctx context.Context, name string, content io.Reader) error {
@@ -51,7 +54,7 @@ func (d onMounts) List(ctx context.Context) ([]flow.Object, error) {
 		return nil, err
 	}
 	objects, err := d.Destination.List(ctx)
-	if err := cmp.Or(d.check(), err); err != nil {
+	if err := cmp.Or(d.recheck(), err); err != nil {
 		return nil, err
 	}
 	return objects, nil

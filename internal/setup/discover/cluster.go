@@ -117,7 +117,7 @@ func (l Login) secret() (string, error) {
 func connectorFlowNames(connectors []flow.ListedConnector) []string {
 	names, taken := make([]string, len(connectors)), map[string]bool{}
 	for i, c := range connectors {
-		if fitName.MatchString(c.Name) {
+		if fitName().MatchString(c.Name) {
 			names[i], taken[c.Name] = c.Name, true
 		}
 	}
@@ -135,7 +135,7 @@ func connectorFlowNames(connectors []flow.ListedConnector) []string {
 	return names
 }
 
-var fitName = regexp.MustCompile(`^\w[\w.-]{0,199}$`)
+var fitName = lazyRegexp(`^\w[\w.-]{0,199}$`)
 
 func connectorFlow(c flow.ListedConnector, topicUsers map[string]int) (f Flow, remarks notes) {
 	f = Flow{Histories: []string{}, Connectors: []string{}, Properties: []string{}, class: c.Settings["connector.class"], ownGuard: true}

@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	plainName = regexp.MustCompile(`^[\w.-]{1,80}$`)
+	plainName = lazyRegexp(`^[\w.-]{1,80}$`)
 	secretKey = regexp.MustCompile(loginWords + `|[._]key$|connection.?string|ur[il]$`)
 	// loginKey is secretKey for the settings of a store, which are keys and URLs themselves.
 	loginKey = regexp.MustCompile(loginWords)
@@ -77,7 +77,7 @@ func (s settings) substitute(text string, quarkus bool, secret *regexp.Regexp) e
 			replacement = e.mark(reference, unsetError(unset))
 		case reference == valueFrom:
 			replacement = e.mark(reference, errors.New("comes from a Secret or a ConfigMap that was not found; name its manifest as a PATH too"))
-		case !plainName.MatchString(name), !quarkus && hasFallback:
+		case !plainName().MatchString(name), !quarkus && hasFallback:
 			replacement = e.mark(reference, errExpression)
 		case secret.MatchString(name):
 			replacement = e.mark(reference, errSecret)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -111,4 +112,9 @@ func flowNames(drafts []*draft) []string {
 		claims[names[i]] = len(drafts) + 1
 	}
 	return names
+}
+
+// lazyRegexp is for a pattern with long counts or Unicode classes, whose compiling would slow the start of every command.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -57,7 +57,7 @@ func parseSettings(data []byte, text string) (settings, fileTraits, error) {
 	values := settings{}
 	for _, key := range loaded.Keys() {
 		meant := strings.TrimFunc(key, func(r rune) bool { return !unicode.IsPrint(r) })
-		if meant != key && plainName.MatchString(meant) && len(traits.faults) < maxFaults {
+		if meant != key && plainName().MatchString(meant) && len(traits.faults) < maxFaults {
 			traits.faults = append(traits.faults, meant+" has a non-breaking space or other invisible character beside it, so Java would not find that key; retype the line")
 		}
 		if meant != "" {

@@ -12,7 +12,7 @@ import (
 
 var (
 	// upperName is stricter than a variable's name, so that a password that only looks like a reference is not shown.
-	upperName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]{0,99}$`)
+	upperName = lazyRegexp(`^[A-Z_][A-Z0-9_]{0,99}$`)
 	notInName = regexp.MustCompile(`[^A-Z0-9]+`)
 )
 
@@ -92,7 +92,7 @@ func (r *storeReader) secret(g given, account, fallback string) *value {
 		case strings.Contains(name, ".") && r.setup.kind == serverKind:
 			name = variableFor(name)
 		}
-		if upperName.MatchString(name) {
+		if upperName().MatchString(name) {
 			v.variable = name
 		}
 		if g.text = text; !defined {
@@ -109,7 +109,7 @@ func variableFor(key string) string {
 // variableOf returns the environment variable that has set a key, or "".
 func (s settings) variableOf(key string) string {
 	for _, name := range []string{variableFor(key), variableFor(strings.Replace(key, serverPrefix, extensionPrefix, 1))} {
-		if text, ok := s[name]; ok && text == s[key] && upperName.MatchString(name) {
+		if text, ok := s[name]; ok && text == s[key] && upperName().MatchString(name) {
 			return name
 		}
 	}

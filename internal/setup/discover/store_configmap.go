@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	namespaceName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
-	configMapName = regexp.MustCompile(`^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$`)
+	namespaceName = lazyRegexp(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	configMapName = lazyRegexp(`^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$`)
 	// Debezium joins the parts of an offset's key with dots, dashes and underscores, and splits it at each of them.
 	mangledPart = regexp.MustCompile(`[^[:alnum:], ]`)
 )
@@ -18,12 +18,12 @@ func (r *storeReader) readConfigMap() {
 	r.noun = "ConfigMap"
 	key := r.serverKey("name")
 	name := r.exact(key)
-	if !configMapName.MatchString(name) {
+	if !configMapName().MatchString(name) {
 		r.fail("store-unknown", "%s is no name that a ConfigMap can have", key)
 	}
 	// The connector's Kubernetes client prefers this variable to the namespace of its pod.
 	namespace, _, _ := u.values.expand(u.values["KUBERNETES_NAMESPACE"], true)
-	if namespace = cmp.Or(namespace, u.pod.namespace); !namespaceName.MatchString(namespace) {
+	if namespace = cmp.Or(namespace, u.pod.namespace); !namespaceName().MatchString(namespace) {
 		namespace = "default"
 		r.note("namespace-unknown", "the namespace of its ConfigMap is unknown, as no manifest names that of its pod; assumed default, so correct the offset if it runs in another")
 	}

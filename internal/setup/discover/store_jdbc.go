@@ -13,10 +13,10 @@ var (
 	jdbcDriver = regexp.MustCompile(`^jdbc:([a-z0-9-]{1,20}):`)
 	// jdbcURL gives the login, the hosts, the database and the options. A password may hold a slash or an @.
 	jdbcURL      = regexp.MustCompile(`^jdbc:[a-z]+:((?:[a-z]+:)?)//(?:([^?]*)@)?([^/?]*)/?([^?]*)(?:\?(.*))?$`)
-	databaseName = regexp.MustCompile(`^[\pL\pN_$%.{} +-]*$`)
+	databaseName = lazyRegexp(`^[\pL\pN_$%.{} +-]*$`)
 	// optionList has an @ only in values. Any other is the end of a login that has a question mark.
 	optionList = regexp.MustCompile(`^([\w.]*(=[^&]*)?(&|$))*$`)
-	identifier = regexp.MustCompile("^(?:([\\pL\\pN_$]+)|\"([^\".\x00]+)\"|`([^`.\x00]+)`)$")
+	identifier = lazyRegexp("^(?:([\\pL\\pN_$]+)|\"([^\".\x00]+)\"|`([^`.\x00]+)`)$")
 )
 
 // A database is what a JDBC URL says.
@@ -117,7 +117,7 @@ func (r *storeReader) readDatabase(key string) (db database) {
 	var ok bool
 	db.address, ok = r.reach(parts[3], port)
 	db.name, _ = url.QueryUnescape(parts[4]) // empty for a bad escape
-	if !ok || !databaseName.MatchString(parts[4]) || strings.Contains(db.name, "/") {
+	if !ok || !databaseName().MatchString(parts[4]) || strings.Contains(db.name, "/") {
 		r.fail("store-unknown", "%s has no plain host, port and database", key)
 	}
 	db.login, db.options = parts[2], map[string]string{}
@@ -155,7 +155,7 @@ func (r *storeReader) readTable(key string, db database, hasOwnDDL bool) (schema
 
 // identify returns the name that the database makes of an identifier, or "".
 func (db database) identify(text string) string {
-	match := identifier.FindStringSubmatch(strings.TrimSpace(text))
+	match := identifier().FindStringSubmatch(strings.TrimSpace(text))
 	switch {
 	case match == nil:
 		return ""

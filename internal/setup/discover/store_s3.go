@@ -10,7 +10,7 @@ import (
 
 var (
 	endpointURL = regexp.MustCompile(`^(https?)://([^/]*)/?$`)
-	regionName  = regexp.MustCompile(`^[\w-]{1,40}$`)
+	regionName  = lazyRegexp(`^[\w-]{1,40}$`)
 )
 
 var s3Settings = []string{"s3.bucket.name", "s3.object.name", "s3.endpoint", "s3.region.name", "s3.access.key.id", "s3.secret.access.key"}
@@ -29,7 +29,7 @@ func (r *storeReader) readS3() {
 		r.fields = append(r.fields, field{"endpoint", &value{text: endpoint}})
 	}
 	// cdckeep can ask the service, so a region that is not written out is no loss.
-	if region := strings.TrimSpace(r.expand(r.key("region.name")).text); regionName.MatchString(region) {
+	if region := strings.TrimSpace(r.expand(r.key("region.name")).text); regionName().MatchString(region) {
 		r.fields = append(r.fields, field{"region", &value{text: region}})
 	}
 

@@ -28,7 +28,7 @@ func (h historySettings) get(suffix string) (value string) {
 }
 
 var (
-	topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)
+	topicName = lazyRegexp(`^[\w.-]{1,249}$`)
 	broker    = regexp.MustCompile(`^(?:\w+://)?((?:[\w.-]+|\[[0-9a-f:.]+\]):\d{1,5})$`)
 )
 
@@ -52,7 +52,7 @@ func (h historySettings) brokers() (brokers []string) {
 // topicURL is empty unless both the topic and its brokers are plain.
 func (h historySettings) topicURL() string {
 	brokers, topic := h.brokers(), h.get(".kafka.topic")
-	if brokers == nil || !topicName.MatchString(topic) {
+	if brokers == nil || !topicName().MatchString(topic) {
 		return ""
 	}
 	slices.Sort(brokers)

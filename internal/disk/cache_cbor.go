@@ -1,0 +1,40 @@
+package disk
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+// cborHeader is the size of a value's length and checksum.
+const cborHeader = 8
+
+// Neither can fail, since the options are constant. A name or a reason need not be UTF-8.
+var (
+	cborEncoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode()
+	cborDecoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode()
+)
+
+// SaveCBOR is SaveCache for a value that grows, and that no person reads. It takes a quarter of the time of JSON.
+func SaveCBOR(path string, value any) error {
+	body, err := cborEncoding.Marshal(value)
+	if err != nil {
+		return err
+	}
+	content := binary.BigEndian.AppendUint32(make([]byte, 0, cborHeader+len(body)), uint32(len(body)))
+	return rewrite(path, append(binary.BigEndian.AppendUint32(content, crc32.ChecksumIEEE(body)), body...))
+}
+
+// LoadCBOR is LoadCache for what SaveCBOR has stored.
+func LoadCBOR(path string, value any) bool {
+	body := readWhole(path, func(content []byte) ([]byte, bool) {
+		if len(content) < cborHeader {
+			return nil, false
+		}
+		body := content[cborHeader:min(int64(len(content)), cborHeader+int64(binary.BigEndian.Uint32(content)))]
+		return body, crc32.ChecksumIEEE(body) == binary.BigEndian.Uint32(content[4:])
+	})
+	return body != nil && cborDecoding.Unmarshal(body, value) == nil
+}
