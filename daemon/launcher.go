@@ -17,10 +17,12 @@ type launcher struct {
 
 	mu      sync.Mutex
 	running sync.WaitGroup
+	// lines has, for each queue, the work that has no place in its pool yet. Only the first has a goroutine.
+	lines map[service.Queue][]func(placed func())
 }
 
 func newLauncher(ctx context.Context) *launcher {
-	c := &launcher{open: ctx}
+	c := &launcher{open: ctx, lines: map[service.Queue][]func(func()){}}
 	c.recording, c.cancelRecording = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.other, c.cancelOther = context.WithCancelCause(context.WithoutCancel(ctx))
 	return c
@@ -40,6 +42,32 @@ func (c *launcher) launch(work func()) {
 	if c.open.Err() == nil {
 		c.running.Go(work)
 	}
+}
+
+// launchInTurn is launch for work that begins by waiting for a place in a queue's pool, and calls placed once it has one.
+// When all flows fall due together, their goroutines would otherwise take more memory than all else in the daemon.
+func (c *launcher) launchInTurn(queue service.Queue, work func(placed func())) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lines[queue] = append(c.lines[queue], work); len(c.lines[queue]) == 1 {
+		c.launchFirst(queue)
+	}
+}
+
+func (c *launcher) launchFirst(queue service.Queue) {
+	if len(c.lines[queue]) == 0 || c.open.Err() != nil {
+		return
+	}
+	work, placed := c.lines[queue][0], sync.OnceFunc(func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.lines[queue] = c.lines[queue][1:]
+		c.launchFirst(queue)
+	})
+	c.running.Go(func() {
+		defer placed()
+		work(placed)
+	})
 }
 
 // shutDown gives the work that records a state its grace, and cancels the rest at once. The open context has ended.

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -107,6 +108,23 @@ func TestConcurrencyIsBounded(t *testing.T) {
 			starts = append(starts, r.ran("backup "+name)...)
 		}
 		assert.ElementsMatch(t, []string{"12:00:00", "12:00:00", "12:00:10", "12:00:10", "12:00:20"}, starts)
+	})
+}
+
+func TestFlowsThatWaitTheirTurnHaveNoGoroutine(t *testing.T) {
+	inRig(t, noon, func(t *testing.T, r *rig) {
+		const flows = 300
+		var during atomic.Int64
+		for i := range flows {
+			name := fmt.Sprint("flow", i)
+			r.add(name, schedule(t, "@hourly", "UTC"))
+			r.does["backup "+name] = toil(time.Second)
+		}
+		before := runtime.NumGoroutine()
+		time.AfterFunc(1500*time.Millisecond, func() { during.Store(int64(runtime.NumGoroutine())) })
+		r.runFor(flows * time.Second)
+		assert.Less(t, int(during.Load())-before, flows/10)
+		assert.Equal(t, []string{"12:02:29"}, r.ran(fmt.Sprint("backup flow", flows-1)), "two at a time, in order")
 	})
 }
 

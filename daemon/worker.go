@@ -43,29 +43,26 @@ func (w *worker) want() (busy bool) {
 	defer w.mu.Unlock()
 	busy, w.wanted, w.serving = w.serving, true, true
 	if !busy {
-		w.runner.launcher.launch(w.serve)
+		w.runner.launcher.launchInTurn(w.queue, w.serve)
 	}
 	return busy
 }
 
-func (w *worker) serve() {
-	for w.next() {
-		w.runOnce()
+// serve sends a run that was asked for meanwhile to the end of the line, so that a busy flow starves no other.
+func (w *worker) serve(placed func()) {
+	w.runOnce(placed)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.serving = w.wanted && w.runner.open.Err() == nil; w.serving {
+		w.runner.launcher.launchInTurn(w.queue, w.serve)
 	}
 }
 
-func (w *worker) next() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.serving, w.wanted = w.wanted && w.runner.open.Err() == nil, false
-	return w.serving
-}
-
-func (w *worker) runOnce() {
+func (w *worker) runOnce(placed func()) {
 	t := w.runner
 	var started atomic.Pointer[time.Time]
 	err := t.service.Do(t.launcher.contextOf(w.queue), w.queue, t.flow.Load(), func(ctx context.Context) error {
-		if t.open.Err() != nil {
+		if placed(); t.open.Err() != nil {
 			return nil
 		}
 		w.mu.Lock()

@@ -21,6 +21,9 @@ import (
 type catalogs []*Catalog
 
 func (all catalogs) writes() chain.Writes {
+	if len(all) == 1 {
+		return all[0].writes
+	}
 	var each []chain.Writes
 	for _, c := range all {
 		each = append(each, c.writes)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -69,6 +70,22 @@ func TestAGrowingHistoryIsCompressedOnce(t *testing.T) {
 		require.True(t, bytes.HasPrefix(deflated, before), "at %d lines", lines)
 		before = deflated
 	}
+}
+
+func TestACopiedHistoryHasTheTimeAndModeOfTheLiveOne(t *testing.T) {
+	f := flowtest.New(t)
+	flowtest.Write(t, f.Histories[0], records(0, 3000))
+	takeAt(t, f, 100)
+	restored := time.Date(2025, 3, 4, 5, 6, 7, 0, time.UTC)
+	require.NoError(t, os.Chtimes(f.Histories[0].Location(), restored, restored))
+	require.NoError(t, os.Chmod(f.Histories[0].Location(), 0o640))
+	result := takeAt(t, f, 101)
+	requireHolds(t, f, result, records(0, 3000))
+	archive, err := zip.OpenReader(result.Locations[0])
+	require.NoError(t, err)
+	defer archive.Close()
+	assert.True(t, restored.Equal(archive.File[0].Modified), archive.File[0].Modified)
+	assert.Equal(t, os.FileMode(0o640), archive.File[0].Mode())
 }
 
 func TestAHistoryThatDidNotJustGrowIsReadAnew(t *testing.T) {

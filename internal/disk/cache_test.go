@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -46,6 +47,29 @@ func TestATornCacheIsLostRatherThanMisread(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 		var loaded []int
 		require.Equal(t, usable, disk.LoadCache(path, &loaded), content)
+	}
+}
+
+func TestACBORCacheComesBackExactlyOrNotAtAll(t *testing.T) {
+	type value struct {
+		Text       string `json:"text"`
+		Null, None []byte
+		Time       time.Time `json:"time,omitzero"`
+	}
+	path := filepath.Join(t.TempDir(), "cache.cbor")
+	saved := value{Text: "caf\xe9\n", None: []byte{}, Time: time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC)}
+	require.NoError(t, disk.SaveCBOR(path, saved))
+	whole, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.NoError(t, disk.SaveCBOR(path, value{Text: strings.Repeat("longer", 100)}))
+	require.NoError(t, disk.SaveCBOR(path, saved))
+	var loaded value
+	require.True(t, disk.LoadCBOR(path, &loaded))
+	assert.Equal(t, saved, loaded)
+
+	for _, content := range [][]byte{nil, whole[:5], whole[:len(whole)-1], make([]byte, len(whole)), bytes.Replace(whole, []byte("caf"), []byte("tea"), 1), []byte(`{"text":"json"}`)} {
+		require.NoError(t, os.WriteFile(path, content, 0o600))
+		assert.False(t, disk.LoadCBOR(path, new(value)), "%q", content)
 	}
 }
 

@@ -64,6 +64,24 @@ func TestAFolderDeletedFromAShareIsLostNotUnmounted(t *testing.T) {
 	assert.ErrorContains(t, e.Check(link+"/offset.dat"), link+" is no longer mounted")
 }
 
+func TestAMountIsRememberedBesideAFolderThatJustWas(t *testing.T) {
+	e, dir := Expected{StateDir: statedir.Dir(t.TempDir())}, t.TempDir()
+	at := func(name string) string { return filepath.Join(dir, name) }
+	require.NoError(t, os.Mkdir(at("plain"), 0o700))
+	for _, name := range []string{"written", "unwritten"} {
+		require.NoError(t, os.Symlink(share(t), at(name)))
+	}
+	require.NoError(t, os.WriteFile(at("written/offset.dat"), nil, 0o600))
+	for _, name := range []string{"plain", "written", "unwritten"} {
+		e.Remember(at(name + "/offset.dat"))
+	}
+	for _, name := range []string{"written", "unwritten"} {
+		require.NoError(t, os.Remove(at(name)))
+		assert.ErrorContains(t, e.Check(at(name+"/offset.dat")), at(name)+" is no longer mounted")
+	}
+	assert.NoError(t, e.Check(at("plain/offset.dat")))
+}
+
 func TestRememberingMakesNoStateDir(t *testing.T) {
 	e := Expected{StateDir: statedir.Dir(filepath.Join(t.TempDir(), "state"))}
 	e.Remember(share(t))

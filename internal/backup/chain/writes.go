@@ -20,7 +20,7 @@ func (w Write) Link() validate.Link {
 	return validate.Link{Writer: w.Writer, Sequence: w.Sequence, Created: w.Created}
 }
 
-// Writes are in order, newest first.
+// Writes are in order, newest first. They are never modified, so they may be shared.
 type Writes []Write
 
 // Sorted puts writes in order.
@@ -30,8 +30,11 @@ func Sorted(writes ...Writes) Writes {
 	return all
 }
 
-// Where returns the writes that keep accepts.
+// Where returns the writes that keep accepts. As a rule that is all, which it does not copy.
 func (l Writes) Where(keep func(Write) bool) Writes {
+	if !slices.ContainsFunc(l, func(w Write) bool { return !keep(w) }) {
+		return slices.Clip(l)
+	}
 	return slices.DeleteFunc(slices.Clone(l), func(w Write) bool { return !keep(w) })
 }
 
