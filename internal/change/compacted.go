@@ -75,7 +75,7 @@ func (p *Plan) keepAppended(ctx context.Context, log audit.Log, undone audit.Cha
 			continue
 		}
 		present := p.presentVersion(context.WithoutCancel(ctx), former.store)
-		if grown, _ := present.beginsWith(ctx, left.Size, left.SHA256); !grown {
+		if grown, _ := p.present.At(former.store.Location()).BeginsWith(ctx, left.Size, left.SHA256); !grown {
 			continue
 		}
 		whole := reader(former.Open).rewritten(ctx, func(record validate.Record) []byte {

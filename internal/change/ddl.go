@@ -63,11 +63,7 @@ func (p *Plan) readHistory(ctx context.Context, store flow.Store, counts []*hist
 	case !set || g.SHA256 == p.present.At(store.Location()).SHA256:
 		future = present
 	case rewinds:
-		grown := slices.Contains(p.liveStarts, store.Location()+g.SHA256)
-		if !grown {
-			grown, _ = present.beginsWith(ctx, g.Size, g.SHA256)
-		}
-		if grown {
+		if grown, _ := p.present.At(store.Location()).BeginsWith(ctx, g.Size, g.SHA256); grown {
 			future, dropped = present.prefix(g.Size), present.from(g.Size)
 		} else {
 			dropped, diverges = present, true

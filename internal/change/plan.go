@@ -78,7 +78,6 @@ type Plan struct {
 	scope          []string         // as in audit.Intent
 	suspectAt      time.Time        // as in audit.Intent
 	remarked       map[string]bool  // the messages of the warnings and notes
-	liveStarts     []string         // each a location and a checksum that liveStart has found there
 	closers        []io.Closer
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/state"
@@ -25,20 +24,16 @@ func (p *Plan) presentVersion(ctx context.Context, store flow.Store) reader {
 	}
 }
 
-// liveStart returns the first bytes of a present local file, if they have this checksum. It hashes them at most once.
+// liveStart returns the first bytes of a present local file, if they have this checksum.
 func (p *Plan) liveStart(ctx context.Context, location string, size int64, sha256 string) reader {
 	live := p.present.At(location)
-	if !live.Found || live.Size < size || live.Store.Properties().File == nil {
+	if !live.Found || live.Store.Properties().File == nil {
 		return nil
 	}
-	whole := p.presentVersion(context.WithoutCancel(ctx), live.Store)
-	if live.SHA256 != sha256 && !slices.Contains(p.liveStarts, location+sha256) {
-		if begins, _ := whole.beginsWith(ctx, size, sha256); !begins {
-			return nil
-		}
-		p.liveStarts = append(p.liveStarts, location+sha256)
+	if begins, _ := live.BeginsWith(ctx, size, sha256); !begins {
+		return nil
 	}
-	return whole.prefix(size)
+	return p.presentVersion(context.WithoutCancel(ctx), live.Store).prefix(size)
 }
 
 func (p *Plan) futureVersion(ctx context.Context, store flow.Store) reader {

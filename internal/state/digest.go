@@ -22,12 +22,25 @@ import (
 type Hasher struct {
 	Size int64
 	hash hash.Hash
+	// marks let the SHA-256 of any start of the same bytes be found by reading little of them.
+	marks []mark
 }
+
+// A mark is a Hasher's State after size bytes.
+type mark struct {
+	size  int64
+	state []byte
+}
+
+const markEvery = 4 << 20
 
 // NewHasher returns an empty Hasher.
 func NewHasher() *Hasher { return &Hasher{hash: sha256.New()} }
 
 func (t *Hasher) Write(p []byte) (int, error) {
+	if t.Size/markEvery < (t.Size+int64(len(p)))/markEvery {
+		t.marks = append(t.marks, mark{t.Size, t.State()})
+	}
 	t.Size += int64(len(p))
 	return t.hash.Write(p)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
@@ -19,6 +20,8 @@ type Part struct {
 	Found bool
 	flow.Info
 	SHA256 string // empty when absent
+
+	marks []mark
 }
 
 // Location is the part's path or URL.
@@ -78,14 +81,38 @@ func (p Part) OpenRaw(ctx context.Context) (io.ReadCloser, flow.Info, error) {
 
 // Read measures the part to its end. If inspect is not nil, it sees the same bytes on their way.
 func (p Part) Read(ctx context.Context, inspect func(io.Reader) error) (Part, error) {
-	var size int64
-	var sum string
-	now, err := p.Open(ctx, func(_ Part, r io.Reader) (err error) {
-		size, sum, err = Digest(r, inspect)
-		return err
-	})
-	now.Size, now.SHA256 = size, sum
+	hasher := NewHasher()
+	now, err := p.Open(ctx, func(_ Part, r io.Reader) error { return Stream(hasher, r, inspect) })
+	if now.Found {
+		now.Size, now.SHA256, now.marks = hasher.Size, hasher.Sum(), hasher.marks
+	}
 	return now, err
+}
+
+// BeginsWith reports whether the first size bytes of a part that has been read have this checksum.
+// Of a file, it reads again only the last few MiB of those.
+func (p Part) BeginsWith(ctx context.Context, size int64, sha256 string) (bool, error) {
+	if !p.Found || p.Size <= size {
+		return p.Found && p.SHA256 == sha256, nil
+	}
+	r, _, err := p.OpenRaw(ctx)
+	if r == nil {
+		return false, err
+	}
+	defer r.Close()
+	hasher := NewHasher()
+	if file, ok := r.(io.Seeker); ok {
+		for _, m := range slices.Backward(p.marks) {
+			if m.size <= size && hasher.Resume(m.size, m.state) {
+				break
+			}
+		}
+		_, err = file.Seek(hasher.Size, io.SeekStart)
+	}
+	if err == nil {
+		err = Stream(hasher, io.LimitReader(work.Reader(ctx, r), size-hasher.Size), nil)
+	}
+	return err == nil && hasher.Sum() == sha256, err
 }
 
 func unreadable(role validate.Role, err error) *problem.Error {

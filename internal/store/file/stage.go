@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -126,11 +127,10 @@ func verify(ctx context.Context, staged, want string) error {
 		return err
 	}
 	defer file.Close()
-	if err := file.Sync(); err != nil {
-		return err
-	}
+	synced := work.Go(file.Sync) // the disk works while we hash
 	sum := sha256.New()
-	if _, err := io.Copy(sum, work.Reader(ctx, file)); err != nil {
+	_, err = io.Copy(sum, work.Reader(ctx, file))
+	if err := cmp.Or(<-synced, err); err != nil {
 		return err
 	}
 	if got := hex.EncodeToString(sum.Sum(nil)); got != want {
