@@ -63,13 +63,10 @@ func ReadBacklog(ctx context.Context, f *flow.Flow) Backlog {
 
 // otherVersions returns the version of each history and sidecar, by location.
 func otherVersions(ctx context.Context, f *flow.Flow) (map[string]string, error) {
-	parts, err := state.OtherParts(ctx, f)
-	if err != nil {
-		return nil, err
-	}
 	versions := map[string]string{}
-	for _, part := range parts {
-		if part, err = part.Stat(ctx); err != nil {
+	for _, part := range state.OtherParts(ctx, f) {
+		part, err := part.Stat(ctx)
+		if err != nil {
 			return nil, err
 		}
 		if versions[part.Location()] = part.Version; !part.Found {

@@ -56,10 +56,7 @@ func (c *capture) write(ctx context.Context, f *flow.Flow, offset state.Offset) 
 	if err := c.Add(offset.Part, bytes.NewReader(offset.Raw)); err != nil {
 		return err
 	}
-	parts, unlisted, err := state.ListParts(ctx, f)
-	if err != nil {
-		return err
-	}
+	parts, unlisted := state.ListParts(ctx, f)
 	for _, part := range parts {
 		add := c.addSidecar
 		if part.Role == validate.RoleHistory {

@@ -93,9 +93,8 @@ func (p *Plan) stillCurrent(ctx context.Context) (err error) {
 // unwritten reports whether the flow has the parts that were surveyed, in the same versions. In doubt, it has not.
 func (p *Plan) unwritten(ctx context.Context) bool {
 	same, _ := work.Call(ctx, p.flow.Offset.Location(), state.Timeout, func(ctx context.Context) (bool, error) {
-		companions, err := state.OtherParts(ctx, p.flow)
-		parts := append([]state.Part{p.present.Offset.Part}, companions...)
-		return err == nil && slices.EqualFunc(parts, p.present.Parts(), func(part, then state.Part) bool {
+		parts := append([]state.Part{p.present.Offset.Part}, state.OtherParts(ctx, p.flow)...)
+		return slices.EqualFunc(parts, p.present.Parts(), func(part, then state.Part) bool {
 			now, err := part.Stat(ctx)
 			return err == nil && now.Location() == then.Location() && now.Version == then.Version && (now.Version != "" || !now.Found && !then.Found)
 		}), nil

@@ -16,6 +16,12 @@ func Reserve(file *os.File, size int64) {
 	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, size)
 }
 
+// IsImmutable reports whether not even root may replace a file, or a file in a folder.
+func IsImmutable(path string) bool {
+	var stat unix.Statx_t
+	return unix.Statx(unix.AT_FDCWD, path, 0, 0, &stat) == nil && stat.Attributes&(unix.STATX_ATTR_IMMUTABLE|unix.STATX_ATTR_APPEND) != 0
+}
+
 // actAs makes what do creates belong to the account, where root may assume one. Root keeps its rights meanwhile.
 func actAs(account Account, do func()) {
 	runtime.LockOSThread() // the file-system identity is per thread

@@ -159,8 +159,8 @@ func Unchanged(ctx context.Context, f *flow.Flow, fingerprints map[string]Finger
 		if differs(Part{Role: validate.RoleOffset, Store: f.Offset}) {
 			return false, nil
 		}
-		parts, left, err := ListParts(ctx, f)
-		return left.Problem == nil && len(left.warnings) == 0 && 1+len(parts) == len(fingerprints) && !slices.ContainsFunc(parts, differs), err
+		parts, left := ListParts(ctx, f)
+		return left.Problem == nil && len(left.warnings) == 0 && 1+len(parts) == len(fingerprints) && !slices.ContainsFunc(parts, differs), nil
 	})
 	return same && err == nil
 }

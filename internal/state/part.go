@@ -28,25 +28,22 @@ type Part struct {
 func (p Part) Location() string { return p.Store.Location() }
 
 // OtherParts returns the flow's histories and present sidecars, in the order of capture and as yet unread.
-func OtherParts(ctx context.Context, f *flow.Flow) ([]Part, error) {
-	parts, _, err := ListParts(ctx, f)
-	return parts, err
+func OtherParts(ctx context.Context, f *flow.Flow) []Part {
+	parts, _ := ListParts(ctx, f)
+	return parts
 }
 
 // ListParts is OtherParts with the sidecars that it leaves out.
-func ListParts(ctx context.Context, f *flow.Flow) ([]Part, Omissions, error) {
+func ListParts(ctx context.Context, f *flow.Flow) ([]Part, Omissions) {
 	var parts []Part
 	for _, store := range f.Histories {
 		parts = append(parts, Part{Role: validate.RoleHistory, Store: store})
 	}
 	if f.Sidecars == nil {
-		return parts, Omissions{}, nil
+		return parts, Omissions{}
 	}
-	sidecars, omissions, err := listSidecars(ctx, f)
-	if err != nil {
-		return nil, omissions, err
-	}
-	return append(parts, sidecars...), omissions, nil
+	sidecars, omissions := listSidecars(ctx, f)
+	return append(parts, sidecars...), omissions
 }
 
 // Stat returns the part as it is now, without reading it.

@@ -2,7 +2,6 @@ package state
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +18,8 @@ const MaxNamed = 20
 type Omissions struct {
 	// Problem is set if one is a file with content of its own, so that a backup is incomplete.
 	Problem *problem.Error
+	// Unreachable is set if one lies on a mount that is absent, so that the connector would not find it either.
+	Unreachable *problem.Error
 
 	all      bool
 	reasons  map[string]string // by location, why a change must leave it alone
@@ -46,7 +47,7 @@ func (o Omissions) Warnings() (warnings []string) {
 
 // Unreadable leaves out a part that could not be read, and reports whether it could: only a sidecar can be spared.
 func (o *Omissions) Unreadable(ctx context.Context, part Part, cause error) bool {
-	if part.Role != validate.RoleSidecar || ctx.Err() != nil || problem.From(cause).Kind == problem.Refused { // as for an absent mount
+	if part.Role != validate.RoleSidecar || ctx.Err() != nil {
 		return false
 	}
 	o.fail(part.Location(), unreadable(part.Role, cause))
@@ -54,6 +55,7 @@ func (o *Omissions) Unreadable(ctx context.Context, part Part, cause error) bool
 }
 
 func (o *Omissions) fail(location string, failure *problem.Error) {
+	o.noteUnreachable(failure)
 	o.leave(location, failure.Message)
 	switch {
 	case o.Problem == nil:
@@ -64,7 +66,14 @@ func (o *Omissions) fail(location string, failure *problem.Error) {
 }
 
 func (o *Omissions) failAll(failure *problem.Error) {
+	o.noteUnreachable(failure)
 	o.all, o.Problem = true, failure.With("a backup holds the offset and the history, but no sidecar")
+}
+
+func (o *Omissions) noteUnreachable(failure *problem.Error) {
+	if failure.Kind == problem.Refused {
+		o.Unreachable = new(*failure)
+	}
 }
 
 func (o *Omissions) leave(location, reason string) {
@@ -75,11 +84,9 @@ func (o *Omissions) leave(location, reason string) {
 }
 
 // listSidecars returns those that a backup can hold.
-func listSidecars(ctx context.Context, f *flow.Flow) (parts []Part, o Omissions, err error) {
+func listSidecars(ctx context.Context, f *flow.Flow) (parts []Part, o Omissions) {
 	matches, err := f.Sidecars.List(ctx)
-	if _, explained := errors.AsType[*problem.Error](err); explained { // a mount is absent, which hides more than sidecars
-		return nil, o, err
-	} else if err != nil {
+	if err != nil {
 		o.failAll(unreadable(validate.RoleSidecar, err))
 	}
 	o.warnings = map[string]string{}
@@ -103,5 +110,5 @@ func listSidecars(ctx context.Context, f *flow.Flow) (parts []Part, o Omissions,
 	for _, file := range o.withinLimits(ctx, f, files) {
 		parts = append(parts, Part{Role: validate.RoleSidecar, Store: file.Store})
 	}
-	return parts, o, nil
+	return parts, o
 }

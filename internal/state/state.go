@@ -35,9 +35,7 @@ func Read(ctx context.Context, f *flow.Flow) (State, error) {
 			return State{}, err
 		}
 		var parts []Part
-		if parts, s.Omissions, err = ListParts(ctx, f); err != nil {
-			return State{}, err
-		}
+		parts, s.Omissions = ListParts(ctx, f)
 		s.index = make(map[string]int, len(parts))
 		for _, part := range parts {
 			if part, err = part.Read(ctx, nil); err == nil {

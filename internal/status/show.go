@@ -47,7 +47,8 @@ func Show(ctx context.Context, f *flow.Flow) (Detail, error) {
 		return Detail{}, err
 	}
 	others, err := work.Call(ctx, f.Offset.Location(), state.Timeout, func(ctx context.Context) ([]state.Part, error) {
-		parts, err := state.OtherParts(ctx, f)
+		parts := state.OtherParts(ctx, f)
+		var err error
 		for i := 0; err == nil && i < len(parts); i++ {
 			parts[i], err = measure(ctx, f, parts[i])
 		}

@@ -29,7 +29,7 @@ func (e *Resolver) flowTarget(ctx context.Context, all fileSets, f *flow.Flow) (
 	// If they cannot be listed, no change can be planned either.
 	limited, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
-	files, err := work.Call(limited, f.Offset.Location(), state.Timeout, func(ctx context.Context) ([]disk.Identity, error) { return filesOf(ctx, f) })
+	files, err := work.Call(limited, f.Offset.Location(), state.Timeout, func(ctx context.Context) ([]disk.Identity, error) { return filesOf(ctx, f), nil })
 	if err != nil {
 		files = own.files
 	}
@@ -83,10 +83,7 @@ func (e *Resolver) unconfiguredTarget(ctx context.Context, all fileSets, target 
 	}
 	target.Sidecars = e.joinSidecars(connections, &target)
 
-	files, err := filesOf(ctx, &target)
-	if err != nil {
-		return nil, err
-	}
+	files := filesOf(ctx, &target)
 	for _, id := range files {
 		if err := confine(id.Path, root); err != nil {
 			return nil, err
@@ -99,13 +96,12 @@ func (e *Resolver) unconfiguredTarget(ctx context.Context, all fileSets, target 
 	return &target, nil
 }
 
-func filesOf(ctx context.Context, f *flow.Flow) ([]disk.Identity, error) {
-	others, err := state.OtherParts(ctx, f)
+func filesOf(ctx context.Context, f *flow.Flow) []disk.Identity {
 	files := []disk.Identity{disk.Identify(f.Offset.Location())}
-	for _, part := range others {
+	for _, part := range state.OtherParts(ctx, f) {
 		files = append(files, disk.Identify(part.Location()))
 	}
-	return files, err
+	return files
 }
 
 // lastChange returns the offset, the existing files and the entries of the target's last changes.

@@ -98,10 +98,7 @@ func (o *observer) compareOffset(r *reading) {
 }
 
 func (o *observer) readOtherParts(ctx context.Context, r *reading, depth readDepth) error {
-	parts, omissions, err := state.ListParts(ctx, o.flow)
-	if err != nil {
-		return err
-	}
+	parts, omissions := state.ListParts(ctx, o.flow)
 	measure := measurePart
 	if depth == full {
 		measure = measureAll

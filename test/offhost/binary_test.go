@@ -106,6 +106,8 @@ func TestBinary(t *testing.T) {
 		"each is pruned by itself":        prunesEach,
 		"a wrong host key":                refusesWrongHostKey,
 		"a moved offset costs little":     costsLittleTraffic,
+		"encrypted, it is sent once":      isSentOnceIfEncrypted,
+		"an idle flow asks little":        asksLittleWhenIdle,
 		"secrets stay secret":             keepsSecrets,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, shared.anew(t)) })

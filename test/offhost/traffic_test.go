@@ -26,13 +26,17 @@ import (
 // A meter counts the bytes to and from a server, as they are on the wire.
 type meter struct {
 	address        string
-	sent, received atomic.Int64
+	sent, received counter
 }
 
-type counter struct{ *atomic.Int64 }
+type counter struct {
+	atomic.Int64
+	requests atomic.Int64 // of plain HTTP
+}
 
-func (c counter) Write(p []byte) (int, error) {
+func (c *counter) Write(p []byte) (int, error) {
 	c.Add(int64(len(p)))
+	c.requests.Add(int64(bytes.Count(p, []byte(" HTTP/1.1\r\n"))))
 	return len(p), nil
 }
 
@@ -41,9 +45,9 @@ func meterBefore(t *testing.T, server string) *meter {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	m := &meter{address: listener.Addr().String()}
-	relay := func(to, from net.Conn, count *atomic.Int64) {
+	relay := func(to, from net.Conn, count *counter) {
 		defer to.Close()
-		_, _ = io.Copy(to, io.TeeReader(from, counter{count}))
+		_, _ = io.Copy(to, io.TeeReader(from, count))
 	}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
@@ -75,11 +79,20 @@ func largeHistory(t *testing.T) string {
 	return path
 }
 
-func costsLittleTraffic(t *testing.T, s *site) {
+func costsLittleTraffic(t *testing.T, s *site) { measureTraffic(t, s, "") }
+
+func isSentOnceIfEncrypted(t *testing.T, s *site) {
+	key := filepath.Join(t.TempDir(), "key")
+	output(t, "age-keygen", "-o", key)
+	measureTraffic(t, s, fmt.Sprintf("encrypt = { identity_file = %q }", key))
+}
+
+func measureTraffic(t *testing.T, s *site, encrypt string) {
 	history := largeHistory(t)
 	for destination, server := range map[string]string{"bucket": strings.TrimPrefix(s.minio.Endpoint, "http://"), "vault": s.ssh.Address} {
 		m := meterBefore(t, server)
 		config := strings.ReplaceAll(s.config(destination), server, m.address) + fmt.Sprintf("history = %q\nguard = { command = [\"sh\", \"-c\", \"exit 3\"] }\n", history)
+		config = strings.ReplaceAll(config, "\nurl =", "\n"+encrypt+"\nurl =")
 		keep := harness.NewCdckeep(t, config)
 		backUpAt := func(pos int) (sent, received int64) {
 			harness.WriteFile(t, s.offset, flowtest.Offset(pos))
@@ -91,7 +104,7 @@ func costsLittleTraffic(t *testing.T, s *site) {
 
 		sent, received := backUpAt(200)
 		t.Logf("%s, only the offset moved: %d bytes sent and %d received, of a zip of about %d", destination, sent, received, zip)
-		if destination == "bucket" {
+		if destination == "bucket" && encrypt == "" {
 			assert.Less(t, sent+received, zip/20)
 			keep.Must("verify")
 			// What the service copies is checked, so damage to the earlier zip is not handed on.
@@ -107,6 +120,27 @@ func costsLittleTraffic(t *testing.T, s *site) {
 		keep.Must("restore", "orders", "--last-good", "--yes")
 		require.Equal(t, want, harness.ReadFile(t, history))
 	}
+}
+
+func asksLittleWhenIdle(t *testing.T, s *site) {
+	server := strings.TrimPrefix(s.minio.Endpoint, "http://")
+	m := meterBefore(t, server)
+	keep := harness.NewCdckeep(t, strings.ReplaceAll(s.config("bucket"), server, m.address))
+	var requests []int64
+	for pos := range 30 {
+		harness.WriteFile(t, s.offset, flowtest.Offset(100+pos))
+		keep.Must("backup", "--pin", "kept")
+		if pos == 1 || pos == 29 {
+			before := m.sent.requests.Load()
+			assert.Contains(t, keep.Must("backup").Stdout, "unchanged")
+			keep.Must("prune")
+			requests = append(requests, m.sent.requests.Load()-before)
+		}
+	}
+	t.Logf("an idle backup and a prune make %d requests", requests[1])
+	assert.Equal(t, requests[0], requests[1], "with 2 backups and with 30")
+	assert.Positive(t, requests[1])
+	assert.LessOrEqual(t, requests[1], int64(8), "for two commands, each of which first asks for the region")
 }
 
 func damageNewest(t *testing.T, s *site, keep *harness.Cdckeep) {

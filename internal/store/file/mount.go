@@ -123,7 +123,10 @@ func (s sidecarsOnMounts) List(ctx context.Context) ([]flow.Sidecar, error) {
 	if err := cmp.Or(s.check(), err); err != nil {
 		return nil, err
 	}
-	for i := range sidecars {
+	for i, found := range sidecars {
+		if found.Vacant { // a link to nothing, unless that is only out of reach
+			sidecars[i].Unreadable = s.mounts.Check(found.Location())
+		}
 		sidecars[i].Store = OnMounts(sidecars[i].Store, s.mounts)
 	}
 	return sidecars, nil

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/cdckeep/cdckeep/internal/disk"
 	"github.com/cdckeep/cdckeep/internal/flow"
 )
 
@@ -26,7 +27,7 @@ func (s Sidecars) CheckReplace(location string, content flow.Content) error {
 	if err := mayWrite(filepath.Dir(target)); err != nil && (outer || !errors.Is(err, fs.ErrNotExist)) {
 		return fmt.Errorf("cannot write in %s: %w", filepath.Dir(target), err)
 	}
-	if !inner && errors.Is(mayWrite(target), unix.EPERM) {
+	if !inner && disk.IsImmutable(target) {
 		return errors.New("it is immutable")
 	}
 	if content.Mode.Type() == fs.ModeSymlink {
@@ -48,5 +49,8 @@ func (s Sidecars) CheckReplace(location string, content flow.Content) error {
 }
 
 func mayWrite(path string) error {
+	if disk.IsImmutable(path) { // Faccessat hides that from root
+		return unix.EPERM
+	}
 	return unix.Faccessat(unix.AT_FDCWD, path, unix.W_OK, unix.AT_EACCESS)
 }
