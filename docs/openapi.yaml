@@ -405,6 +405,7 @@ components:
         as_found: { type: boolean, description: Invalid only because the state that it copies was damaged }
         history: *boolean
         offsets_only: *boolean
+        sidecars_left_out: { type: boolean, description: Some could not be read or were past a limit }
         suspect: *boolean
         entries: *integer
         position: *string

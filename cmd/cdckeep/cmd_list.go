@@ -93,6 +93,9 @@ func backupState(b backup.Copy) string {
 	if b.OffsetsOnly {
 		words = append(words, "offsets only")
 	}
+	if b.LeftOut {
+		words = append(words, "sidecars left out")
+	}
 	if b.Suspect {
 		words = append(words, "suspect")
 	}

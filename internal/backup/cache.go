@@ -135,7 +135,7 @@ func infoFromManifest(object flow.Object, m validate.Manifest) objectInfo {
 		Version: object.Version,
 		Summary: Summary{
 			Writer: lineage.Writer, Sequence: lineage.Sequence,
-			Kind: m.Kind, Created: m.Created, Host: m.Host, Reason: m.Reason, OffsetsOnly: m.OffsetsOnly, Suspect: m.Suspect,
+			Kind: m.Kind, Created: m.Created, Host: m.Host, Reason: m.Reason, OffsetsOnly: m.OffsetsOnly, LeftOut: m.SidecarsLeftOut, Suspect: m.Suspect,
 			History: sizes[validate.RoleHistory] > 0,
 		},
 		Identity: Identity{

@@ -67,6 +67,7 @@ type Summary struct {
 	AsFound     bool      `json:"as_found"`          // invalid only because the state that it faithfully copies was damaged
 	History     bool      `json:"history"`
 	OffsetsOnly bool      `json:"offsets_only"`
+	LeftOut     bool      `json:"sidecars_left_out,omitempty"`
 	Suspect     bool      `json:"suspect"`
 	Entries     int       `json:"entries"`
 	Position    string    `json:"position"`

@@ -31,6 +31,8 @@ type Listing struct {
 	flow    *flow.Flow
 	failed  []flow.NamedDestination // the destination of each of Problems
 	foreign map[string]string
+	// keyProblems say why objects cannot be decrypted. A record among them may hide whose the backups are.
+	keyProblems []*problem.Error
 }
 
 // List reads the flow's destinations and the standard backup folder.
@@ -44,6 +46,9 @@ func List(ctx context.Context, f *flow.Flow, depth Depth) Listing {
 			listing.failed = append(listing.failed, catalog.NamedDestination)
 		}
 		listing.Backups, listing.Others = append(listing.Backups, catalog.Backups...), append(listing.Others, catalog.others...)
+		if err := catalog.KeyProblem(); err != nil {
+			listing.keyProblems = append(listing.keyProblems, problem.From(err))
+		}
 		maps.Copy(listing.foreign, catalog.foreign)
 		if i < len(f.Destinations) {
 			listing.OtherOffsets = slices.AppendSeq(listing.OtherOffsets, maps.Values(catalog.foreign))
@@ -140,6 +145,9 @@ func (l Listing) ReadErrors(since, until time.Time) []*problem.Error {
 			!slices.ContainsFunc(l.Backups, func(other Copy) bool { return other.Name == b.Name && other.Valid }) {
 			return append([]*problem.Error{b.Unread}, l.Problems...)
 		}
+	}
+	if l.Chain.Uncompared {
+		return slices.Concat(l.keyProblems, l.Problems)
 	}
 	return l.Problems
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/archive"
@@ -73,6 +74,23 @@ func (p previousZip) startsOf(live []audit.File) archive.Previous {
 func (p previousZip) discard() {
 	if p.zip != nil {
 		p.zip.Discard()
+	}
+}
+
+// expectPrevious returns fetchPrevious for a run that may need it. If that is likely and takes time, it starts now, beside the reading of the state.
+func (r *run) expectPrevious(ctx context.Context) (fetch func() (previousZip, error), discard func()) {
+	var fetched previousZip
+	var early sync.WaitGroup
+	fetch = sync.OnceValues(func() (_ previousZip, damage error) {
+		fetched, damage = r.fetchPrevious(ctx)
+		return fetched, damage
+	})
+	if r.stateDiffers && r.record.Capture.historySize() >= largeFrom {
+		early.Go(func() { _, _ = fetch() })
+	}
+	return fetch, func() {
+		early.Wait()
+		fetched.discard()
 	}
 }
 

@@ -35,6 +35,7 @@ type record struct {
 	Host    string           `json:"host"`
 	Created time.Time        `json:"created"`
 	Lineage validate.Lineage `json:"lineage"`
+	Keys    string           `json:"keys,omitempty"` // so that a new key brings a new record, and the old key can go
 	timeline.Past
 
 	// A record is sent and listed without holding all its changes and breaks. These stand for them.
@@ -51,7 +52,7 @@ func (r record) name() string {
 // digest leaves out the last point, so that a position which moves needs no new record.
 func (r record) digest() string {
 	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode([]any{r.Flow, r.Offset, r.Lineage.Uncompared, r.changesSum, r.breaksSum}) // a hash takes all
+	_ = json.NewEncoder(sum).Encode([]any{r.Flow, r.Offset, r.Lineage.Uncompared, r.Keys, r.changesSum, r.breaksSum}) // a hash takes all
 	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 
@@ -114,6 +115,9 @@ func (c *Catalog) lacks(r record) bool {
 
 // send stores the record, unless the destination has one that says the same.
 func (c *Catalog) send(ctx context.Context, r record) (err error) {
+	if keys := c.Properties().Keys; keys != nil {
+		r.Keys = keys()
+	}
 	if !c.lacks(r) {
 		return nil
 	}

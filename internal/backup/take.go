@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
@@ -238,14 +237,8 @@ func (r *run) captureIfChanged(ctx context.Context, latest Copy, newKeys bool) (
 		return timeline.Observation{}, nil, err
 	}
 	defer unlock()
-	var previous previousZip
-	var damage error
-	var fetching sync.WaitGroup
-	fetch := sync.OnceFunc(func() { previous, damage = r.fetchPrevious(ctx) })
-	if r.stateDiffers && r.record.Capture.historySize() >= largeFrom {
-		fetching.Go(fetch) // while the history is read
-	}
-	defer func() { fetching.Wait(); previous.discard() }()
+	fetchPrevious, discard := r.expectPrevious(ctx)
+	defer discard()
 	seen, err := timeline.ObserveFully(ctx, f)
 	if err != nil {
 		return seen, nil, err
@@ -260,7 +253,8 @@ func (r *run) captureIfChanged(ctx context.Context, latest Copy, newKeys bool) (
 		return seen, nil, nil
 	}
 
-	if fetch(); damage != nil {
+	previous, damage := fetchPrevious()
+	if damage != nil {
 		r.warn(damage.Error())
 	}
 	manifest := newManifest(f, r.chain, KindAutomatic, r.options.Reason, r.nextLineage(r.past))

@@ -24,6 +24,11 @@ func Verify(ctx context.Context, f *flow.Flow) ([]Copy, error) {
 			failures = append(failures, b.Unread)
 		}
 	}
+	if !slices.ContainsFunc(listing.Backups, Copy.NeedsKey) {
+		for _, record := range listing.keyProblems {
+			failures = append(failures, record)
+		}
+	}
 	for _, unreached := range listing.Problems {
 		failures = append(failures, unreached)
 	}

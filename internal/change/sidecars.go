@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/validate"
 )
@@ -76,6 +77,14 @@ func (p *Plan) fitSidecars(ctx context.Context) {
 		p.warn("sidecar-skipped", "%d more sidecars are left as they are", skipped-state.MaxNamed)
 	}
 }
+
+// SkippedSidecars returns the warnings about the sidecars that the plan does not bring to their target.
+func (p *Plan) SkippedSidecars() []Remark {
+	return slices.DeleteFunc(slices.Clone(p.Warnings), func(r Remark) bool { return r.Code != "sidecar-skipped" })
+}
+
+// Unreachable says that the mount of a sidecar is absent, or is nil.
+func (p *Plan) Unreachable() *problem.Error { return p.present.Omissions.Unreachable }
 
 // linkServes reports whether a link will lead to the bytes that are wanted in its place. Older backups hold a link as a copy.
 func linkServes(ctx context.Context, now state.Part, g partTarget, wanted map[string]partTarget) bool {

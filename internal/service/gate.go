@@ -144,9 +144,6 @@ func (g *gateRun) judge(ctx context.Context) (err error) {
 	if g.recovers = g.fault != nil && g.fault.Code == state.AwaitingRecovery; g.recovers {
 		g.fault = nil
 	}
-	if left := g.seen.Omissions; err == nil && left != nil && left.Unreachable != nil {
-		return left.Unreachable
-	}
 	return err
 }
 

@@ -97,6 +97,8 @@ func (g *gateRun) checkRestore(plan *Plan) error {
 		stays := *g.fault
 		stays.Kind, stays.Message = problem.Refused, "no better state is known"
 		return &stays
+	case plan.Unreachable() != nil: // no later gate would restore the rest
+		return plan.Unreachable()
 	case plan.PassesOver != "":
 		return problem.Refuse("change-passed-over", "that would take back the %s, which came after it", plan.PassesOver).
 			With("if the present state is the right one, run: %s", g.flow.Step("ack")).
@@ -127,7 +129,7 @@ func (g *gateRun) apply(ctx context.Context, request ChangeRequest, why string, 
 		return result, err
 	}
 	g.result.Changes, g.source = append(g.result.Changes, result), *cmp.Or(result.Plan.Availability, new(flow.Assessment))
-	for _, remark := range result.Warnings {
+	for _, remark := range slices.Concat(result.Plan.SkippedSidecars(), result.Warnings) {
 		g.warn(remark.Message)
 	}
 	if err == nil {

@@ -80,6 +80,9 @@ func staleKeyWarnings(ctx context.Context, f *flow.Flow, offset state.Offset, st
 
 func judge(ctx context.Context, f *flow.Flow, offset state.Offset, stale []string) (validate.Verdict, error) {
 	return work.Call(ctx, f.Offset.Location(), state.Timeout, func(ctx context.Context) (validate.Verdict, error) {
+		if _, left := state.ListParts(ctx, f); left.Unreachable != nil {
+			return validate.Verdict{}, left.Unreachable
+		}
 		return state.Judge(ctx, f, offset.Report.Entries, stale)
 	})
 }

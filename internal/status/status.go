@@ -253,7 +253,7 @@ func overdue(f *flow.Flow, record backup.LastRun, own chain.Chain, now time.Time
 		return problem.Fail("never-checked", "no backup has run since the flow came to this host, name or path").Then(next, f.Step("backup"))
 	}
 	if record.Attempted.IsZero() {
-		return problem.Fail("never-checked", "no backup has ever been attempted").Then(next, f.Step("backup"))
+		return problem.Fail("never-checked", "no backup run is on record").Then(next, f.Step("backup"))
 	}
 	if due := f.Schedule.Next(record.Attempted); !due.IsZero() && now.Sub(due) > grace {
 		return problem.Fail("overdue", "the backup due at %s has not run", due.UTC().Format(time.RFC3339)).Then(next, f.Step("backup"))

@@ -19,7 +19,7 @@ test("a backup can be taken, downloaded, checked in the browser and pinned", asy
   const site = new Site(t);
   const page = await site.open("/flows/orders");
   await shows(page, "There are no backups yet.");
-  const unprotected = page.getByText("no backup has ever been attempted");
+  const unprotected = page.getByText("no backup run is on record");
   await unprotected.waitFor();
   assert.equal(await region(page, "Backups").getByRole("table").count(), 0);
 

@@ -151,7 +151,7 @@ func (s *site) fill(spare int64) (free func()) {
 }
 
 // lasting are the files that belong on a site at rest.
-var lasting = []string{"*.dat", "*.snapshot", "*.zip", "*.zip.pin", "*.zip.age", "*.zip.pin.age", "*.record.json.age", "*.lock", "*.json", "audit.jsonl", "pinned.jsonl", "*T*Z.jsonl", "installation", "*.reserve"}
+var lasting = []string{"*.dat", "*.snapshot", "*.zip", "*.zip.pin", "*.zip.age", "*.zip.pin.age", "*.record.json.age", "*.lock", "*.json", "*.cbor", "audit.jsonl", "pinned.jsonl", "*T*Z.jsonl", "installation", "*.reserve"}
 
 // requireAtRest requires that all there is belongs to the owner, and that none of it is temporary.
 func (s *site) requireAtRest() {

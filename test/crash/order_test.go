@@ -52,7 +52,7 @@ func (s step) altersState() bool { return isState(s.path) && s.op != "sync" }
 // publishes reports whether the step gives a name to something that cannot be rebuilt.
 func (s step) publishes() bool {
 	name := filepath.Base(s.path)
-	return s.from != "" && !strings.HasPrefix(name, ".") && (filepath.Ext(name) != ".json" || name == "breaks.json")
+	return s.from != "" && !strings.HasPrefix(name, ".") && (!slices.Contains([]string{".json", ".cbor"}, filepath.Ext(name)) || name == "breaks.json")
 }
 
 func (s step) inTimeline() bool { return filepath.Base(filepath.Dir(s.path)) == "timeline" }

@@ -63,12 +63,20 @@ func TestNoSidecarStopsTheOffset(t *testing.T) {
 			s.write("far_offset.dat", flowtest.Offset(200))
 			s.Expect(c.backupExit, "backup", "far")
 			require.NoError(t, os.Remove(s.data("far_offset.dat")))
-			s.Expect(c.gateExit, "gate", "far", "--restore") // the connector would miss one that is out of reach
+			s.Expect(c.gateExit, "gate", "far", "--restore")
+			if c.gateExit != 0 { // the connector would miss the sidecar, so only a person may go on without it
+				assert.NoFileExists(t, s.data("far_offset.dat"))
+				assert.Contains(t, s.Run("list", "far").Stdout, "sidecars left out")
+				s.Must("restore", "far", "--last-good", "--yes")
+				assert.Contains(t, s.Expect(1, "status", "far", "--json").Stdout, `"not-mounted"`)
+				assert.Contains(t, s.Run("show", "far").String(), c.says)
+				s.Expect(c.gateExit, "gate", "far")
+			}
 			assert.Equal(t, flowtest.Offset(200), harness.ReadFile(t, s.data("far_offset.dat")))
 
 			assert.Contains(t, s.Must("restore", "far", first.Name, "--yes").String(), c.says)
 			assert.Equal(t, flowtest.Offset(100), harness.ReadFile(t, s.data("far_offset.dat")))
-			s.Must("undo", "far", "--yes")
+			assert.NotContains(t, s.Must("undo", "far", "--yes").String(), "working files")
 			assert.Equal(t, flowtest.Offset(200), harness.ReadFile(t, s.data("far_offset.dat")))
 			if c.backupExit == 0 {
 				assert.Equal(t, "now", string(harness.ReadFile(t, sidecar)))
@@ -79,6 +87,15 @@ func TestNoSidecarStopsTheOffset(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheGateWarnsOfASidecarThatItLeaves(t *testing.T) {
+	s := newSite(t, layout{})
+	s.BackUp("shop")
+	s.write("a.snapshot", []byte("later"))
+	makeImmutable(s, s.data("a.snapshot"))
+	require.NoError(t, os.Remove(s.data("shop_offset.dat")))
+	assert.Contains(t, s.Must("gate", "shop", "--restore").Stderr, "a.snapshot is left as it is: it is immutable")
 }
 
 func makeImmutable(s *site, path string) {

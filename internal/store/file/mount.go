@@ -149,8 +149,8 @@ func (s sidecarsOnMounts) CheckReplace(location string, content flow.Content) er
 }
 
 func (s sidecarsOnMounts) RemoveTempFiles(ctx context.Context) error {
-	if err := s.check(); err != nil {
-		return err
+	if reachable := s.check() == nil; !reachable { // List reports that
+		return nil
 	}
 	return s.Sidecars.RemoveTempFiles(ctx)
 }

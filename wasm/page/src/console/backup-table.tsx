@@ -135,6 +135,7 @@ function BackupRow({ row: { backup, destinations }, actions }: { row: Row; actio
         <div class="row">
           <Badge tone={state.tone}>{state.word}</Badge>
           {backup.offsets_only && <Badge tone="warning">offsets only</Badge>}
+          {backup.sidecars_left_out && <Badge tone="warning">sidecars left out</Badge>}
           {backup.suspect && <Badge tone="warning">suspect</Badge>}
           {backup.undone && <Badge tone="warning">undone</Badge>}
           {backup.other_chain && <Badge tone="warning">other chain</Badge>}

@@ -185,6 +185,8 @@ export interface components {
             as_found: boolean;
             history: boolean;
             offsets_only: boolean;
+            /** @description Some could not be read or were past a limit */
+            sidecars_left_out?: boolean;
             suspect: boolean;
             entries: number;
             position: string;
