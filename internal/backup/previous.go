@@ -18,7 +18,7 @@ import (
 const (
 	// previousTimeout is short because all that the previous zip gives can be made anew.
 	previousTimeout = 2 * time.Second
-	// largeFrom is the size from which reading a history takes longer than all other work on it.
+	// largeFrom is the size of history from which it pays to spare or overlap a reading of it.
 	largeFrom = 1 << 20
 )
 
@@ -36,10 +36,18 @@ func (z lastZip) historySize() (size int64) {
 	return size
 }
 
+// startsOf returns the zip with only the histories that may be the start of one of these files.
+func (z lastZip) startsOf(live []audit.File) lastZip {
+	z.Histories = slices.DeleteFunc(slices.Clone(z.Histories), func(h archive.History) bool {
+		return !slices.ContainsFunc(live, func(f audit.File) bool { return f.Path == h.Path && f.Size >= h.Size })
+	})
+	return z
+}
+
 // A previousZip is a private copy of a lastZip. The zero previousZip holds nothing.
 type previousZip struct {
-	histories []archive.History
-	zip       *archive.Spool
+	of  lastZip
+	zip *archive.Spool
 }
 
 var errAltered = errors.New("it is not as it was written")
@@ -56,18 +64,15 @@ func (z lastZip) fetch(ctx context.Context, f *flow.Flow, from flow.Destination)
 		zip.Discard()
 		return previousZip{}, errAltered
 	}
-	return previousZip{z.Histories, zip}, nil
+	return previousZip{z, zip}, nil
 }
 
-// startsOf returns the histories that may be the start of one of these files. One with a file's SHA256 is taken for it, unread.
-func (p previousZip) startsOf(live []audit.File) archive.Previous {
+// open returns the histories that may be the start of one of these files. One with a file's SHA256 is taken for it, unread.
+func (p previousZip) open(live []audit.File) archive.Previous {
 	if p.zip == nil {
 		return nil
 	}
-	histories := slices.DeleteFunc(slices.Clone(p.histories), func(h archive.History) bool {
-		return !slices.ContainsFunc(live, func(f audit.File) bool { return f.Path == h.Path && f.Size >= h.Size })
-	})
-	previous, _ := archive.OpenPrevious(p.zip, histories, audit.Snapshot{Files: live}.Checksum) // else all is compressed anew
+	previous, _ := archive.OpenPrevious(p.zip, p.of.startsOf(live).Histories, audit.Snapshot{Files: live}.Checksum) // else all is compressed anew
 	return previous
 }
 

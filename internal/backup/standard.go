@@ -35,8 +35,8 @@ func TakeStandard(ctx context.Context, f *flow.Flow, to flow.Destination, presen
 	for _, part := range present.OtherParts {
 		live = append(live, audit.File{Path: part.Location(), Size: part.Size}) // with no checksum, so each is read once more
 	}
-	zip := previousOfStandard(ctx, f, last.Capture)
-	previous := zip.startsOf(live)
+	zip := previousOfStandard(ctx, f, last.Capture.startsOf(live))
+	previous := zip.open(live)
 	name, err = putStandard(ctx, f, to, present, manifest, previous)
 	// The copy of the last zip may have taken the room that this one needs.
 	if zip.discard(); previous != nil && (errors.Is(err, archive.ErrNotContinued) || disk.IsFull(err)) {

@@ -265,7 +265,7 @@ func (r *run) captureIfChanged(ctx context.Context, latest Copy, newKeys bool) (
 	manifest.Created, manifest.Suspect, manifest.Stale = seen.Point.Time, suspect, timeline.Keys(seen.Stale)
 	manifest.Name = f.Names.Automatic(manifest.Created, taken)
 	captured, err := work.Call(ctx, f.Offset.Location(), state.Timeout, func(ctx context.Context) (*capture, error) {
-		return captureState(ctx, f, seen.Offset, manifest, previous.startsOf(seen.Point.Files), seen.Omissions)
+		return captureState(ctx, f, seen.Offset, manifest, previous.open(seen.Point.Files), seen.Omissions)
 	})
 	return seen, captured, err
 }

@@ -17,7 +17,7 @@ var (
 	cborDecoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode()
 )
 
-// SaveCBOR is SaveCache for a value that grows, and that no person reads. It takes a quarter of the time of JSON.
+// SaveCBOR is SaveCache for a value that grows, and that no person reads. It is several times as fast as JSON.
 func SaveCBOR(path string, value any) error {
 	body, err := cborEncoding.Marshal(value)
 	if err != nil {

@@ -78,7 +78,7 @@ func ancestors(path string) (all []string) {
 
 // routes returns the path as it is written and, if that differs, with its links followed.
 func routes(path string) []string {
-	if _, direct := identifyDirect(path); direct {
+	if isDirect(path) {
 		return []string{path}
 	}
 	if resolved, err := disk.Resolve(path); err == nil && resolved != path {

@@ -18,5 +18,5 @@ func identify(path string) (identity, error) {
 // identifyUnlinked needs a call that only Linux has.
 func identifyUnlinked(string) (identity, error) { return identity{}, errors.ErrUnsupported }
 
-// identifyDirect needs a call that only Linux has.
-func identifyDirect(string) (id identity, direct bool) { return identity{}, false }
+// isDirect needs a call that only Linux has.
+func isDirect(string) bool { return false }

@@ -13,7 +13,7 @@ import (
 
 // identify follows links. Unlike stat, it makes an automounter mount the path.
 func identify(path string) (identity, error) {
-	id, err := statx(unix.AT_FDCWD, path, 0)
+	id, err := statx(path, 0)
 	switch {
 	case isAbsent(err):
 		return identity{}, &fs.PathError{Op: "stat", Path: path, Err: err}
@@ -25,31 +25,28 @@ func identify(path string) (identity, error) {
 
 // identifyUnlinked is identify that fails for a link, and where the system does not tell the mount.
 func identifyUnlinked(path string) (identity, error) {
-	id, err := statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW)
+	id, err := statx(path, unix.AT_SYMLINK_NOFOLLOW)
 	if err == nil && id.isLink {
 		err = unix.ELOOP
 	}
 	return id, err
 }
 
-// identifyDirect is identify for a path that is there and has no link in it. It takes four calls, however long the path.
+// isDirect reports whether a path is there and has no link in it. It takes three calls, however long the path.
 // It does without openat2, which the service's sandbox forbids.
-func identifyDirect(path string) (id identity, direct bool) {
+func isDirect(path string) bool {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return identity{}, false
+		return false
 	}
 	defer unix.Close(fd)
-	if resolved, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); resolved != path {
-		return identity{}, false
-	}
-	id, err = statx(fd, "", unix.AT_EMPTY_PATH)
-	return id, err == nil
+	resolved, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
+	return resolved == path
 }
 
-func statx(from int, path string, flags int) (identity, error) {
+func statx(path string, flags int) (identity, error) {
 	var stat unix.Statx_t
-	err := unix.Statx(from, path, flags|unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_MNT_ID, &stat)
+	err := unix.Statx(unix.AT_FDCWD, path, flags|unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE|unix.STATX_INO|unix.STATX_MNT_ID, &stat)
 	if err == nil && stat.Mask&unix.STATX_MNT_ID == 0 {
 		err = errors.ErrUnsupported
 	}

@@ -140,7 +140,7 @@ func asksLittleWhenIdle(t *testing.T, s *site) {
 	t.Logf("an idle backup and a prune make %d requests", requests[1])
 	assert.Equal(t, requests[0], requests[1], "with 2 backups and with 30")
 	assert.Positive(t, requests[1])
-	assert.LessOrEqual(t, requests[1], int64(8), "for two commands, each of which first asks for the region")
+	assert.LessOrEqual(t, requests[1], int64(8), "for the two commands")
 }
 
 func damageNewest(t *testing.T, s *site, keep *harness.Cdckeep) {
