@@ -199,7 +199,11 @@ test("when the daemon stops answering, the page says so and keeps what it showed
   const page = await site.open("/flows/orders", /ERR_CONNECTION|ERR_EMPTY_RESPONSE/);
   const dialog = await planEdit(page, binlog(4000));
 
-  await stop();
+  // Any sooner, a poll could find the daemon gone and disable the button.
+  await page.route("**/changes", async (route) => {
+    await stop();
+    await route.continue();
+  });
   await button(dialog, "Save").click();
   await shows(dialog, "may or may not have been done");
   await button(dialog, "Cancel").click();
