@@ -32,7 +32,7 @@ type cache struct {
 }
 
 func loadCache(dir statedir.Dir, folder string) *cache {
-	path := dir.CatalogCache(folder)
+	path := dir.BinaryCache(folder)
 	c := &cache{dir: dir, folder: folder, path: path, version: disk.Versions(path), altered: map[string]bool{}}
 	if !disk.LoadCBOR(path, c) || c.Format != cacheFormat || c.Objects == nil {
 		c.Format, c.Objects = cacheFormat, map[string]objectInfo{}

@@ -133,7 +133,7 @@ func (c *capture) upload(entries []validate.Entry, last lastZip) upload {
 		zip:  c.zip, manifest: m,
 	}
 	if slices.EqualFunc(c.Histories, last.Histories, func(a, b archive.History) bool { return a.SHA256 == b.SHA256 }) {
-		u.alike, u.shared = last.Name, c.HistoryBytes()
+		u.alike = alike{last.Name, c.HistoryBytes()}
 	}
 	return u
 }

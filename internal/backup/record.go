@@ -126,14 +126,15 @@ func (c *Catalog) send(ctx context.Context, r record) (err error) {
 	}
 	text := archive.NewSpool(c.flow.Home)
 	defer text.Discard()
-	if err := r.encode(text, r.recent.AllChanges(c.flow)); err != nil {
+	var before alike
+	if before.size, err = r.encode(text, c.flow); err != nil {
 		return err
 	}
+	if own := c.ownRecords(); len(own) > 0 {
+		before.name = own[0].Name
+	}
 	stored, err := work.Call(ctx, c.Location(""), writeTimeout, func(ctx context.Context) (flow.Object, error) {
-		if err := c.Put(ctx, r.name(), text.Content()); err != nil {
-			return flow.Object{}, err
-		}
-		return readBack(ctx, c, r.name(), 0, text.SHA256()) // which spares the next reading to parse it
+		return c.put(ctx, r.name(), text, before)
 	})
 	if err != nil {
 		return err

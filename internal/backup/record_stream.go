@@ -2,39 +2,31 @@ package backup
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
-	"iter"
 
+	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/change/audit"
+	"github.com/cdckeep/cdckeep/internal/flow"
 )
 
-// encode writes the record with these changes, one at a time, in place of its own.
-func (r record) encode(to io.Writer, changes iter.Seq2[audit.Change, error]) error {
-	r.Changes = audit.Log{}
-	text, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	const opening = `"changes":[` // within a string, its quotes would be escaped
-	head, tail, _ := bytes.Cut(text, []byte(opening))
+// encode puts the changes first, so that each record begins with the bytes of the one before. It returns how many those should be.
+func (r record) encode(to *archive.Spool, f *flow.Flow) (shared int64, err error) {
+	const opening = `{"changes":[`
+	text, err := json.Marshal(struct {
+		First audit.Log `json:"changes"` // in the place of the record's own member
+		record
+	}{append(audit.Log{}, r.recent.Changes...), r})
 	w := bufio.NewWriterSize(to, 64<<10) // it keeps its first error
-	_, _ = w.WriteString(string(head) + opening)
-	separator := ""
-	for change, err := range changes {
-		text, encodeErr := json.Marshal(change)
-		_, _ = w.WriteString(separator)
-		_, writeErr := w.Write(text)
-		if err := cmp.Or(err, encodeErr, writeErr); err != nil {
-			return err
-		}
-		separator = ","
+	_, _ = w.WriteString(opening)
+	if err := cmp.Or(err, r.recent.WriteEarlier(w, f), w.Flush()); err != nil {
+		return 0, err
 	}
-	_, _ = w.WriteString(string(tail) + "\n")
-	return w.Flush()
+	shared = to.Content().Size()
+	_, err = to.Write(append(text[len(opening):], '\n'))
+	return shared, err
 }
 
 // decodeRecord hands each change to visit, and returns the rest.

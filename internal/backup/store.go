@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"time"
@@ -13,9 +12,7 @@ import (
 	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/flow"
-	"github.com/cdckeep/cdckeep/internal/keyring"
 	"github.com/cdckeep/cdckeep/internal/problem"
-	"github.com/cdckeep/cdckeep/internal/state"
 	"github.com/cdckeep/cdckeep/internal/work"
 	"github.com/cdckeep/cdckeep/validate"
 )
@@ -25,8 +22,6 @@ const (
 	slowDestinationWait = 2 * time.Second
 	// writeTimeout is long because syncing a large file reports no progress.
 	writeTimeout = 2 * time.Minute
-	// remoteReadBack is how much of a new backup's end is fetched from another host, to see that it has arrived.
-	remoteReadBack = 64 << 10
 )
 
 // readCatalogs starts to read every destination that is not down, and waits for those that answer in good time.
@@ -82,9 +77,7 @@ type upload struct {
 	Copy
 	zip      *archive.Spool    // of a new backup; nil to read it from where Copy lies
 	manifest validate.Manifest // of zip
-	// The zip should begin with so many bytes of an earlier one.
-	alike  string
-	shared int64
+	alike    alike
 }
 
 // storeEverywhere gives the record and any backup to each destination that lacks them, each at its own pace, and
@@ -132,7 +125,7 @@ func (r *run) storeEverywhere(ctx context.Context, past record, u upload, previo
 func (c *Catalog) store(ctx context.Context, u upload, pin bool, label string) (Copy, error) {
 	return work.Call(ctx, c.Location(""), writeTimeout, func(ctx context.Context) (b Copy, err error) {
 		if b, _ = c.Latest(); !c.latestIs(u.Copy) {
-			b, err = c.putAndReadBack(ctx, u)
+			b, err = c.putBackup(ctx, u)
 		}
 		if err != nil || !pin {
 			return b, err
@@ -141,50 +134,18 @@ func (c *Catalog) store(ctx context.Context, u upload, pin bool, label string) (
 	})
 }
 
-func (c *Catalog) putAndReadBack(ctx context.Context, u upload) (_ Copy, err error) {
+func (c *Catalog) putBackup(ctx context.Context, u upload) (_ Copy, err error) {
 	if u.zip == nil {
 		if u.zip, u.manifest, err = u.download(ctx, c.flow); err != nil {
 			return Copy{}, cmp.Or(u.findDamage(ctx, c.flow), err)
 		}
 		defer u.zip.Discard()
 	}
-	properties, content := c.Properties(), u.zip.Content()
-	if properties.PutAlike != nil && slices.Contains(c.taken, u.alike) {
-		err = properties.PutAlike(ctx, u.Name, content, u.alike, u.shared)
-	} else {
-		err = c.Put(ctx, u.Name, content)
-	}
-	if err != nil {
-		return Copy{}, err
-	}
-
-	// S3 and SSH check what they carry, so there its size and its end are enough. Verify reads the rest.
-	from, sum := int64(0), u.zip.SHA256()
-	if properties.Remote && content.Size() > remoteReadBack {
-		from = content.Size() - remoteReadBack
-		if _, sum, err = state.Digest(io.NewSectionReader(content, from, remoteReadBack), nil); err != nil {
-			return Copy{}, err
-		}
-	}
-	object, err := readBack(ctx, c, u.Name, from, sum)
+	object, err := c.put(ctx, u.Name, u.zip, u.alike)
 	if err != nil {
 		return Copy{}, err
 	}
 	return c.add(object, u.manifest, u.Positions), nil
-}
-
-// readBack makes sure that an object has this SHA-256 from an offset to its end, and deletes one that has not.
-func readBack(ctx context.Context, destination flow.Destination, name string, from int64, sha256 string) (flow.Object, error) {
-	stored, err := destination.Open(ctx, name)
-	if err != nil {
-		return flow.Object{}, fmt.Errorf("%s cannot be read back: %w", name, err)
-	}
-	defer stored.Close()
-	_, sum, err := state.Digest(work.Reader(ctx, io.NewSectionReader(stored, from, max(0, stored.Stat().Size-from))), nil)
-	if err == nil && sum != sha256 || errors.Is(err, keyring.ErrDamaged) {
-		err = errors.Join(fmt.Errorf("%s reads back differently from how it was written", name), destination.Delete(ctx, name))
-	}
-	return stored.Stat(), err
 }
 
 // download checks the very bytes that will be sent on, since a disk can damage them without a trace in the metadata.

@@ -104,5 +104,5 @@ func catalogVersion(f *flow.Flow, destination flow.Destination, objects []flow.O
 		lines = append(lines, object.Name+" "+object.Version)
 	}
 	slices.Sort(lines)
-	return strings.Join(append(lines, disk.Versions(f.Home.Dir.CatalogCache(destination.Location("")))), "\n")
+	return strings.Join(append(lines, disk.Versions(f.Home.Dir.BinaryCache(destination.Location("")))), "\n")
 }

@@ -42,13 +42,17 @@ func AlreadyMade(f *flow.Flow, planID string) error {
 	if planID == "" {
 		return nil
 	}
-	for c := range audit.Forward(f.Home) { // the plan reports an unreadable log
-		if c.PlanID == planID && c.Made() {
-			return problem.Refuse("already-made", "this plan has been applied already, as %s", describeChange(c)).
-				Then("nothing more is needed; see it with: %s", f.Step("log"))
-		}
+	briefs, _ := audit.ReadBriefs(f.Home) // the plan reports an unreadable log
+	i := slices.IndexFunc(briefs, func(c audit.Brief) bool { return c.PlanID == planID && c.Made })
+	if i < 0 {
+		return nil
 	}
-	return nil
+	made, err := audit.ReadAt(f.Home, briefs[i].At)
+	if err != nil {
+		return err
+	}
+	return problem.Refuse("already-made", "this plan has been applied already, as %s", describeChange(audit.Change{Intent: made})).
+		Then("nothing more is needed; see it with: %s", f.Step("log"))
 }
 
 // Continues reports whether this is the plan with that ID, or the same but for where the end of the source's log is now.

@@ -25,7 +25,7 @@ import (
 // If id is not empty, it takes back that change or nothing.
 func Undo(ctx context.Context, f *flow.Flow, id string) (*Plan, error) {
 	return plan(ctx, f, ActionUndo, func(p *Plan) error {
-		log, err := audit.ReadAll(f)
+		log, err := audit.ReadForUndo(f)
 		if err != nil {
 			return err
 		}
@@ -80,17 +80,21 @@ func Undo(ctx context.Context, f *flow.Flow, id string) (*Plan, error) {
 
 // checkNamed refuses to undo one change in the place of another. A change that only repeated it stands for it.
 func checkNamed(f *flow.Flow, log audit.Log, undone audit.Change, id string) error {
-	i := log.Index(id)
-	switch last, _ := log.Last(); {
-	case id == "", id == undone.ID, id == last.ID && undone.Made():
+	if last, _ := log.Last(); id == "" || id == undone.ID || id == last.ID && undone.Made() {
 		return nil
-	case i < 0:
-		return problem.Misuse("change-not-found", "the log has no change %q", id).Then("see the ids with: %s", f.Step("log"))
-	case log.Undone()[id]:
-		return problem.Refuse("already-made", "%s has been undone already", describeChange(log[i])).Then("see by whom with: %s", f.Step("log"))
 	}
-	return problem.Refuse("not-last-change", "%s is no longer the last change, so nothing was undone", describeChange(log[i])).
-		With("the last is %s", describeChange(undone)).Then("see what has happened with: %s", f.Step("log"))
+	outline, _ := audit.ReadOutline(f.Home) // the log has just been read
+	for named := range audit.BackwardAll(f) {
+		switch {
+		case named.ID != id:
+		case outline.Undone[id] || log.Undone()[id]: // the second for that of a former home
+			return problem.Refuse("already-made", "%s has been undone already", describeChange(named)).Then("see by whom with: %s", f.Step("log"))
+		default:
+			return problem.Refuse("not-last-change", "%s is no longer the last change, so nothing was undone", describeChange(named)).
+				With("the last is %s", describeChange(undone)).Then("see what has happened with: %s", f.Step("log"))
+		}
+	}
+	return problem.Misuse("change-not-found", "the log has no change %q", id).Then("see the ids with: %s", f.Step("log"))
 }
 
 // replacedHistory reports whether a change put one history in the place of another.

@@ -68,21 +68,20 @@ func (g *gateRun) hasHistory(ctx context.Context) bool {
 
 // clearedBy names what has accepted that there is no state: an ack, or else the last change. An undo only brings back an earlier answer, or none.
 func (g *gateRun) clearedBy() string {
-	all, _ := audit.Read(g.flow.Home) // the observation has reported any error
-	known, _ := timeline.ReadBreaks(g.flow)
-	log := all
-	last, changed := log.Last()
-	for last.Action == string(change.ActionUndo) {
-		log = log[:max(0, log[:log.Index(last.ID)].Index(last.Source))]
-		last, _ = log.Last()
+	known, _ := timeline.ReadBreaks(g.flow) // the observation has reported any error
+	last, changed := g.seen.Past.Changes.Last()
+	standing, upTo := audit.Change{}, 0
+	for later, change := range audit.Standing(g.flow.Home) {
+		standing, upTo = change, g.seen.Past.ChangeCount-later
+		break
 	}
 	switch {
-	case !changed, slices.ContainsFunc(known, func(b timeline.Break) bool { return b.Ack != nil && b.Changes >= len(log) }):
+	case !changed, slices.ContainsFunc(known, func(b timeline.Break) bool { return b.Ack != nil && b.Changes >= upTo }):
 		return "ack"
-	case len(log) < len(all) && state.HoldsPosition(last.After.Entries):
+	case standing.ID != last.ID && state.HoldsPosition(standing.After.Entries):
 		return ""
 	}
-	return last.Action
+	return standing.Action
 }
 
 func (g *gateRun) errNeverSaved() error {

@@ -18,9 +18,7 @@ func awaitsRecovery(f *flow.Flow, lastGood LastGood) bool {
 	if last, _ := log.Last(); lastGood.Checked.After(last.Finished) {
 		return false
 	}
-	log, _ = audit.Read(f.Home)
-	undone := log.Undone()
-	for _, c := range slices.Backward(log) {
+	for _, c := range audit.Standing(f.Home) {
 		filled := 0
 		for _, file := range c.After.Files {
 			if file.Role == validate.RoleHistory && file.Size > 0 {
@@ -28,7 +26,6 @@ func awaitsRecovery(f *flow.Flow, lastGood LastGood) bool {
 			}
 		}
 		switch {
-		case !c.Made() || undone[c.ID] || c.Action == "undo":
 		case filled >= len(f.Histories) || !HoldsPosition(c.After.Entries) || lastGood.Checked.After(c.Finished):
 			return false
 		case c.Action == "seed" || c.Action == "reset" && slices.ContainsFunc(f.Histories, func(s flow.Store) bool { return slices.Contains(c.Scope, s.Location()) }):

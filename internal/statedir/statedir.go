@@ -126,9 +126,9 @@ func (d Dir) Cache(location string) string {
 	return filepath.Join(d.cacheDir(), digest(location)+".json")
 }
 
-// CatalogCache returns the path of the cache file about the objects in a destination's folder.
-func (d Dir) CatalogCache(folder string) string {
-	return filepath.Join(d.cacheDir(), digest(folder)+".cbor")
+// BinaryCache is Cache for a file that grows, such as that about the objects in a destination's folder.
+func (d Dir) BinaryCache(location string) string {
+	return filepath.Join(d.cacheDir(), digest(location)+".cbor")
 }
 
 // Mount returns the path of the note about a mount point.

@@ -107,7 +107,7 @@ func filesOf(ctx context.Context, f *flow.Flow) []disk.Identity {
 // lastChange returns the offset, the existing files and the entries of the target's last changes.
 // What a reset removed cannot be found by content.
 func lastChange(target *flow.Flow) (files []audit.File, entries []validate.Entry) {
-	log, _ := audit.ReadAll(target) // a change reports an unreadable log
+	log, _ := audit.ReadForUndo(target) // a change reports an unreadable log
 	changes := log.Open()
 	if last, found := log.Undoable(); found {
 		changes = append(changes, last)

@@ -9,7 +9,7 @@ import (
 )
 
 // derivedFormat goes up when what is cached of the breaks, or a rule behind it, changes.
-const derivedFormat = "1 "
+const derivedFormat = "2 "
 
 // derived caches what build makes of a flow's breaks and audit log, until either is written to.
 func derived[T any](f *flow.Flow, name string, build func() (T, error)) (T, error) {

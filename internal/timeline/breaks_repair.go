@@ -52,16 +52,13 @@ func (l Breaks) findRepairs(f *flow.Flow) (err error) {
 // readRepairs returns those from a place in the log on.
 func readRepairs(f *flow.Flow, first int) (repairs []repair, _ error) {
 	reverses := map[string]*original{} // for each id, the change that undoing it would take back or make again
-	place := -1
-	for change, err := range audit.Locate(f.Home) {
-		if err != nil {
-			return nil, err
-		}
+	briefs, err := audit.ReadBriefs(f.Home)
+	for place, change := range briefs {
 		var o *original
-		switch place++; {
-		case place < first || !change.Made():
+		switch {
+		case place < first || !change.Made:
 		case change.Action == "undo":
-			o = reverses[change.Source]
+			o = reverses[change.Undoes]
 		case slices.Contains(repairActions, change.Action):
 			at := change.At
 			o = &original{place, change.Action, change.SuspectAt, sync.OnceValues(func() (audit.Intent, error) { return audit.ReadAt(f.Home, at) })}
@@ -70,7 +67,7 @@ func readRepairs(f *flow.Flow, first int) (repairs []repair, _ error) {
 			reverses[change.ID], repairs = o, append(repairs, repair{place, change.Finished, o})
 		}
 	}
-	return repairs, nil
+	return repairs, err
 }
 
 // applyAck works out what is left of a break that no change has repaired.

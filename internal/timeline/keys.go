@@ -170,10 +170,12 @@ func (o *observer) expects(key string) bool {
 	if slices.ContainsFunc(known, func(b Break) bool { return b.Code == "entry-lost" && slices.Contains(b.Subjects, key) }) {
 		return true
 	}
-	for c := range audit.Backward(o.flow.Home) {
-		if c.Action == "reset" && c.Made() && slices.Contains(c.Scope, key) {
-			return true
+	briefs, _ := audit.ReadBriefs(o.flow.Home)
+	return slices.ContainsFunc(briefs, func(c audit.Brief) bool {
+		if c.Action != "reset" || !c.Made {
+			return false
 		}
-	}
-	return false
+		reset, _ := audit.ReadAt(o.flow.Home, c.At)
+		return slices.Contains(reset.Scope, key)
+	})
 }

@@ -1,7 +1,7 @@
 package timeline
 
 import (
-	"iter"
+	"io"
 	"slices"
 	"time"
 
@@ -99,31 +99,15 @@ func (r Recent) Lineage(l validate.Lineage) validate.Lineage {
 	return l
 }
 
-// AllChanges returns the log that r is the end of, oldest first. It leaves out what has been logged since r was read.
-func (r Recent) AllChanges(f *flow.Flow) iter.Seq2[audit.Change, error] {
-	return func(yield func(audit.Change, error) bool) {
-		if len(r.Changes) == 0 {
-			return
-		}
-		seen := 0
-		for change, err := range audit.Forward(f.Home) {
-			// An import may have put others before them, so the count alone does not tell where the recent ones begin.
-			if seen++; seen > r.ChangeCount-len(r.Changes) && change.ID == r.Changes[0].ID {
-				break
-			}
-			if !yield(change, err) || err != nil {
-				return
-			}
-		}
-		for _, change := range r.Changes {
-			if !yield(change, nil) {
-				return
-			}
-		}
+// WriteEarlier is audit.WriteBefore for the changes before the recent ones. With those, they are the log as it was when r was read.
+func (r Recent) WriteEarlier(to io.Writer, f *flow.Flow) error {
+	if len(r.Changes) == 0 {
+		return nil
 	}
+	return audit.WriteBefore(to, f.Home, r.Changes[0].ID, r.ChangeCount-len(r.Changes))
 }
 
-// AllBreaks is AllChanges for the breaks, in the form of a Past. It includes any that could not be saved.
+// AllBreaks returns the breaks as they were when r was read, in the form of a Past. It includes any that could not be saved.
 func (r Recent) AllBreaks(f *flow.Flow) (Breaks, error) {
 	present, former, err := ReadAllBreaks(f)
 	present = present[:min(r.BreakCount, len(present))]

@@ -3,6 +3,7 @@ package timeline_test
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -68,12 +69,15 @@ func TestThePastOfAnObservationLeavesOutWhatCameAfterIt(t *testing.T) {
 	require.NotEmpty(t, moveTo(t, f, 20).Raised)
 	log("c")
 
-	var ids []string
-	for change, err := range seen.AllChanges(f) {
-		require.NoError(t, err)
-		ids = append(ids, change.ID)
+	log("d")
+	for range 2 { // the second meets a cache that has gone past it
+		var earlier strings.Builder
+		require.NoError(t, seen.WriteEarlier(&earlier, f))
+		assert.Regexp(t, `^\{"id":"a",.*\},$`, earlier.String())
+		assert.Equal(t, 1, strings.Count(earlier.String(), `"id"`))
 	}
-	assert.Equal(t, []string{"a", "b"}, ids)
+	require.Len(t, seen.Changes, 1)
+	assert.Equal(t, "b", seen.Changes[0].ID)
 	breaks, err := seen.AllBreaks(f)
 	require.NoError(t, err)
 	require.Len(t, breaks, 1)
@@ -82,5 +86,5 @@ func TestThePastOfAnObservationLeavesOutWhatCameAfterIt(t *testing.T) {
 }
 
 func TestTheSumOfABreakStaysAsItIsCached(t *testing.T) {
-	assert.Equal(t, "2f89c66d85d8c59c91823568f01a4b50", timeline.Breaks{{Code: "went-backward"}}.Sum(), "raise derivedFormat, or each backup sends its record again")
+	assert.Equal(t, "8398a368f553a03c8eddb321e09b38e3", timeline.Breaks{{Code: "went-backward"}}.Sum(), "raise derivedFormat, or each backup sends its record again")
 }

@@ -132,33 +132,23 @@ func (l Log) Index(id string) int {
 
 // Undone returns the ids of the changes that an undo has taken back. Undoing that undo makes them again.
 func (l Log) Undone() map[string]bool {
-	steps := make([]step, len(l))
+	briefs := make([]Brief, len(l))
 	for i, c := range l {
-		steps[i] = c.step()
+		briefs[i] = c.brief(0)
 	}
-	return undone(steps)
+	return undone(briefs)
 }
 
-// A step is a change's id and, if it is an undo that was made, that of the change which it took back.
-type step struct{ id, undoes string }
-
-func (c Change) step() step {
-	if c.Action == "undo" && c.Made() {
-		return step{c.ID, c.Source}
-	}
-	return step{id: c.ID}
-}
-
-func undone(steps []step) map[string]bool {
-	places := make(map[string]int, len(steps))
-	for i, s := range slices.Backward(steps) {
-		places[s.id] = i
+func undone(log []Brief) map[string]bool {
+	places := make(map[string]int, len(log))
+	for i, c := range slices.Backward(log) {
+		places[c.ID] = i
 	}
 	ids := map[string]bool{}
-	for i := len(steps) - 1; i >= 0; i-- {
-		for first, found := places[steps[i].undoes]; found && i > first; {
+	for i := len(log) - 1; i >= 0; i-- {
+		for first, found := places[log[i].Undoes]; found && i > first; {
 			i--
-			ids[steps[i].id] = true
+			ids[log[i].ID] = true
 		}
 	}
 	return ids

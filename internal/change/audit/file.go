@@ -43,8 +43,8 @@ type ending struct {
 // Path returns where a flow's log is.
 func Path(home statedir.Home) string { return home.Path(fileName) }
 
-// ReadAll is Read with the changes to the flow's offset that its former homes hold. Each log keeps its own order, whatever the clock did.
-func ReadAll(f *flow.Flow) (Log, error) {
+// readAll is Read with the changes to the flow's offset that its former homes hold. Each log keeps its own order, whatever the clock did.
+func readAll(f *flow.Flow) (Log, error) {
 	log, err := Read(f.Home)
 	for _, home := range f.FormerHomes {
 		former, _ := Read(home) // what another has left behind must not stand in the way of an undo
@@ -65,13 +65,13 @@ func ReadAll(f *flow.Flow) (Log, error) {
 	return log, err
 }
 
-// BackwardAll is ReadAll, newest first. Unless a former home has a log, it reads no more than its caller takes.
+// BackwardAll is Backward with the changes of the flow's former homes. If one of those has a log, it reads all first.
 func BackwardAll(f *flow.Flow) iter.Seq2[Change, error] {
 	if !slices.ContainsFunc(f.FormerHomes, func(home statedir.Home) bool { _, err := os.Stat(Path(home)); return err == nil }) {
 		return Backward(f.Home)
 	}
 	return func(yield func(Change, error) bool) {
-		log, err := ReadAll(f)
+		log, err := readAll(f)
 		if err != nil {
 			yield(Change{}, err)
 			return
@@ -82,6 +82,24 @@ func BackwardAll(f *flow.Flow) iter.Seq2[Change, error] {
 			}
 		}
 	}
+}
+
+// ReadForUndo returns as much of the end of BackwardAll as Open and Undoable need, and Original for the latter.
+func ReadForUndo(f *flow.Flow) (log Log, _ error) {
+	var source string // of the oldest undo so far
+	for change, err := range BackwardAll(f) {
+		if err != nil {
+			return nil, err
+		}
+		log = append(log, change)
+		if source == "" && change.Made() && !change.MayRepeat() || source != "" && change.ID == source {
+			if source = change.Source; change.Action != "undo" {
+				break
+			}
+		}
+	}
+	slices.Reverse(log)
+	return log, nil
 }
 
 // Begin durably records an intent. The caller holds the flow's lock.

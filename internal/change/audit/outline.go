@@ -1,11 +1,6 @@
 package audit
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
-	"hash"
 	"slices"
 	"strings"
 	"time"
@@ -14,8 +9,8 @@ import (
 	"github.com/cdckeep/cdckeep/internal/statedir"
 )
 
-// outlineFormat goes up when what is cached of a log, or a rule behind it, changes.
-const outlineFormat = "1 "
+// cacheFormat goes up when what is cached of a log, or a rule behind it, changes.
+const cacheFormat = "2 "
 
 // An Outline is what listing and pruning need to know of a whole log.
 type Outline struct {
@@ -34,26 +29,9 @@ type Compaction struct {
 
 // ReadOutline reads the log only if it has been written to since the last call.
 func ReadOutline(home statedir.Home) (Outline, error) {
-	return derived(home, "outline", func() (o Outline, _ error) {
-		var steps []step
-		var sum Sum
-		for c, err := range Forward(home) {
-			if err != nil {
-				return Outline{}, err
-			}
-			sum.AddChange(c)
-			if steps = append(steps, c.step()); !c.Made() {
-				continue
-			}
-			if !c.repeats(o.Undoable) {
-				o.Undoable = c
-			}
-			if c.Action == "compact" {
-				o.Compactions = append(o.Compactions, Compaction{c.Time, c.Standard})
-			}
-		}
-		o.Count, o.Sum, o.Undone = len(steps), sum.String(), undone(steps)
-		return o, nil
+	return derived(home, "outline", func() (Outline, error) {
+		x, err := readIndex(home)
+		return Outline{len(x.Briefs), x.Sum.String(), undone(x.Briefs), x.Undoable, x.Compactions}, err
 	})
 }
 
@@ -68,15 +46,13 @@ type finish struct {
 // ReadTimes reads the log only if it has been written to since the last call.
 func ReadTimes(home statedir.Home) (Times, error) {
 	return derived(home, "times", func() (times Times, _ error) {
-		for c, err := range Forward(home) {
-			if err != nil {
-				return nil, err
-			}
-			if c.Made() {
+		briefs, err := ReadBriefs(home)
+		for _, c := range briefs {
+			if c.Made {
 				times = append(times, finish{c.ID, c.Finished})
 			}
 		}
-		return times, nil
+		return times, err
 	})
 }
 
@@ -95,33 +71,5 @@ func derived[T any](home statedir.Home, name string, build func() (T, error)) (T
 	if strings.TrimSpace(version) == "" { // most flows have no log, and so need no cache
 		return build()
 	}
-	return disk.Derived(home.Dir.Cache(Path(home)+" "+name), outlineFormat+version, build)
-}
-
-// A Sum identifies a list of changes or breaks. That of none is empty.
-type Sum struct{ hash hash.Hash }
-
-// AddChange takes the next change.
-func (s *Sum) AddChange(c Change) { s.Add(&c, &c.Before, &c.After) }
-
-// Add takes the next value, and empties the entries of the snapshots in it. Those count by their bytes:
-// their JSON describes them too, which a later version may do differently from the one that has cached the Sum.
-func (s *Sum) Add(value any, snapshots ...*Snapshot) {
-	if s.hash == nil {
-		s.hash = sha256.New()
-	}
-	for _, snapshot := range snapshots {
-		for _, e := range snapshot.Entries {
-			fmt.Fprintf(s.hash, "%d %d %s%s", len(e.Key), len(e.Value), e.Key, e.Value)
-		}
-		snapshot.Entries = nil
-	}
-	_ = json.NewEncoder(s.hash).Encode(value) // a hash takes all
-}
-
-func (s *Sum) String() string {
-	if s.hash == nil {
-		return ""
-	}
-	return hex.EncodeToString(s.hash.Sum(nil)[:16])
+	return disk.Derived(home.Dir.Cache(Path(home)+" "+name), cacheFormat+version, build)
 }

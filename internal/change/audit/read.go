@@ -1,29 +1,22 @@
 package audit
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
-	"errors"
-	"io"
-	"io/fs"
 	"iter"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/statedir"
 )
 
-// Read returns a flow's whole log. Work that is repeated should use ReadRecent or ReadOutline, whose cost does not grow with it.
+// Read returns a flow's whole log. Only work that moves all of it should: the other readers spare its parsing.
 func Read(home statedir.Home) (Log, error) {
 	log := Log{}
-	for change, err := range Forward(home) {
+	for change, err := range locate(home, onward(0, math.MaxInt64)) {
 		if err != nil {
 			return nil, err
 		}
-		log = append(log, change)
+		log = append(log, change.Change)
 	}
 	return log, nil
 }
@@ -48,39 +41,29 @@ func ReadLast(home statedir.Home, made int) (Log, error) {
 	return log, nil
 }
 
-// Forward returns a flow's changes, oldest first.
-func Forward(home statedir.Home) iter.Seq2[Change, error] {
-	return func(yield func(Change, error) bool) {
-		for c, err := range Locate(home) {
-			if !yield(c.Change, err) {
-				return
-			}
-		}
-	}
-}
-
-// A Located is a change with its place in the file, by which ReadAt finds it again.
-type Located struct {
+// A located is a change with its place in the file, by which ReadAt finds it again.
+type located struct {
 	Change
-	At int64
+	at      int64
+	settled bool // a later change has been made, so it gets no other outcome
 }
 
-// Locate is Forward with places. It holds each change back until a later one is made, after which it gets no other outcome.
-func Locate(home statedir.Home) iter.Seq2[Located, error] {
-	return func(yield func(Located, error) bool) {
-		var held []Located
-		release := func(n int) bool {
-			stopped := slices.ContainsFunc(held[:n], func(c Located) bool { return !yield(c, nil) })
+// locate returns the changes that a reading of the file meets, oldest first. It holds each back until it is settled, or the file ends.
+func locate(home statedir.Home, read reading) iter.Seq2[located, error] {
+	return func(yield func(located, error) bool) {
+		var held []located
+		release := func(n int, settled bool) bool {
+			stopped := slices.ContainsFunc(held[:n], func(c located) bool { c.settled = settled; return !yield(c, nil) })
 			held = slices.Delete(held, 0, n)
 			return !stopped
 		}
-		for l, err := range lines(Path(home), onwardFrom(0)) {
+		for l, err := range lines(Path(home), read) {
 			switch {
 			case err != nil:
-				yield(Located{}, err)
+				yield(located{}, err)
 				return
 			case l.Intent != nil:
-				held = append(held, Located{Change{Intent: *l.Intent, Outcome: Interrupted}, l.at})
+				held = append(held, located{Change: Change{Intent: *l.Intent, Outcome: Interrupted}, at: l.at})
 			case l.Outcome != nil:
 				i := len(held) - 1
 				for i >= 0 && held[i].ID != l.Outcome.ID {
@@ -89,18 +72,18 @@ func Locate(home statedir.Home) iter.Seq2[Located, error] {
 				if i < 0 {
 					continue
 				}
-				if held[i].end(l.Outcome); held[i].Made() && !release(i) {
+				if held[i].end(l.Outcome); held[i].Made() && !release(i, true) {
 					return
 				}
 			}
 		}
-		release(len(held))
+		release(len(held), false)
 	}
 }
 
-// ReadAt returns the intent that Locate has found at a place.
+// ReadAt returns the intent of a Brief.
 func ReadAt(home statedir.Home, at int64) (Intent, error) {
-	for l, err := range lines(Path(home), onwardFrom(at)) {
+	for l, err := range lines(Path(home), onward(at, math.MaxInt64)) {
 		if err != nil {
 			return Intent{}, err
 		}
@@ -137,68 +120,24 @@ func Backward(home statedir.Home) iter.Seq2[Change, error] {
 	}
 }
 
+// Standing returns, newest first, the changes that were made and that no undo has taken back, but no undo itself.
+// With each comes how many later ones the log has. It ends where the log cannot be read.
+func Standing(home statedir.Home) iter.Seq2[int, Change] {
+	return func(yield func(int, Change) bool) {
+		later, undoneFrom := 0, ""
+		for change := range Backward(home) {
+			switch {
+			case undoneFrom != "" && change.ID == undoneFrom:
+				undoneFrom = ""
+			case undoneFrom != "" || !change.Made():
+			case change.Action == "undo":
+				undoneFrom = change.Source
+			case !yield(later, change):
+				return
+			}
+			later++
+		}
+	}
+}
+
 func (c *Change) end(e *ending) { c.Outcome, c.Finished, c.Detail = e.Result, e.Time, e.Detail }
-
-// lines passes over one that a crash has torn: a torn intent was never acted on, and a torn outcome leaves its change open.
-func lines(path string, read func(*os.File, func(text []byte, at int64) bool) error) iter.Seq2[line, error] {
-	return func(yield func(line, error) bool) {
-		file, err := os.Open(path)
-		if err == nil {
-			defer file.Close()
-			err = read(file, func(text []byte, at int64) bool {
-				l := line{at: at}
-				err := json.Unmarshal(text, &l)
-				if l.Format > format {
-					yield(line{}, problem.Fail("audit-too-new", "%s has format %d; this version reads up to %d", path, l.Format, format).Then("upgrade cdckeep"))
-					return false
-				}
-				return err != nil || yield(l, nil)
-			})
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			yield(line{}, problem.Fail("audit-unreadable", "cannot read the audit log: %w", err).Then("run as root or as the owner of state_dir"))
-		}
-	}
-}
-
-func onwardFrom(at int64) func(*os.File, func(text []byte, at int64) bool) error {
-	return func(file *os.File, visit func(text []byte, at int64) bool) error {
-		for r := bufio.NewReaderSize(io.NewSectionReader(file, at, math.MaxInt64-at), 16<<10); ; {
-			text, err := r.ReadBytes('\n')
-			if err != nil && !errors.Is(err, io.EOF) {
-				return err
-			}
-			if len(text) == 0 || !visit(text, at) || err != nil {
-				return nil
-			}
-			at += int64(len(text))
-		}
-	}
-}
-
-func lastToFirst(file *os.File, visit func(text []byte, at int64) bool) error {
-	const block = 4 << 10
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	var rest []byte // the end of a line whose start is yet to be read
-	for at := info.Size(); at > 0; {
-		n := min(at, int64(max(block, len(rest))))
-		at -= n
-		text := make([]byte, n, int(n)+len(rest))
-		// A failed write may have been cut off meanwhile. The zeros in its place read as a torn line.
-		if _, err := file.ReadAt(text, at); err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		rest = append(text, rest...)
-		for i := bytes.LastIndexByte(rest, '\n'); i >= 0; i = bytes.LastIndexByte(rest, '\n') {
-			if i+1 < len(rest) && !visit(rest[i+1:], at+int64(i+1)) {
-				return nil
-			}
-			rest = rest[:i]
-		}
-	}
-	visit(rest, 0)
-	return nil
-}
