@@ -3,6 +3,7 @@ package backup_test
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -147,6 +148,33 @@ func TestNothingIsDeletedForABackupThatIsDamaged(t *testing.T) {
 	assert.Zero(t, prune(t, f).Deleted())
 	assert.FileExists(t, sound.Locations[0])
 	assert.False(t, take(t, f).Unchanged)
+}
+
+func TestARecordThatVerifyFindsDamagedIsSentAgain(t *testing.T) {
+	f := flowtest.New(t)
+	f.Destinations[0].Destination = unversioned{f.Destinations[0].Destination}
+	takeAt(t, f, 200)
+	takeAt(t, f, 50)
+	records := func() []string {
+		paths, _ := filepath.Glob(f.Destinations[0].Location("*.record.json"))
+		return paths
+	}
+	verifyAndTake := func() {
+		_, err := backup.Verify(t.Context(), f)
+		require.NoError(t, err)
+		take(t, f)
+	}
+	sent := records()
+	verifyAndTake()
+	require.Equal(t, sent, records())
+
+	for _, path := range sent {
+		require.NoError(t, os.WriteFile(path, make([]byte, 100), 0o600))
+	}
+	take(t, f)
+	require.Equal(t, sent, records(), "the cache cannot know")
+	verifyAndTake()
+	assert.Len(t, records(), len(sent)+1)
 }
 
 func TestAPanicInAPruneIsItsOwnFailure(t *testing.T) {
