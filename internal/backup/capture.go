@@ -72,7 +72,7 @@ func (c *capture) write(ctx context.Context, f *flow.Flow, offset state.Offset) 
 		return err
 	}
 	if verdict.Findings.Err() != nil {
-		return state.VerdictProblem(f, verdict, ReadLastRun(f).LastGood())
+		return state.VerdictProblem(f, verdict, ReadLastRun(f).LastGood(chain.Read(f)))
 	}
 	c.warnings = append(c.warnings, state.Warnings(verdict.Beyond(offset.Report.Findings))...)
 	return c.Close()

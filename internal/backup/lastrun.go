@@ -74,16 +74,12 @@ func ReadLastRun(f *flow.Flow) LastRun {
 	return record
 }
 
-// LastGood returns what is needed to judge the live state.
-func (r LastRun) LastGood() state.LastGood {
-	return state.LastGood{Backup: r.Backup, Checked: r.Checked}
-}
-
-// LastGoodOf is LastGood for a flow that may not have found its earlier backups yet.
-func (r LastRun) LastGoodOf(own chain.Chain) state.LastGood {
-	known := r.LastGood()
-	known.Incomplete = own.Obstacle != nil && own.Obstacle.Code == NotCompared
-	return known
+// LastGood returns what is needed to judge the live state of a flow, which may not have found its earlier backups yet.
+func (r LastRun) LastGood(own chain.Chain) state.LastGood {
+	return state.LastGood{
+		Backup: r.Backup, Checked: r.Checked,
+		Incomplete: own.Obstacle != nil && own.Obstacle.Code == NotCompared, TakenOver: len(own.EarlierWriters)+len(own.FormerFlows) > 0,
+	}
 }
 
 // leftTimeline reports whether a run has recorded a position in the flow's timeline, and that is as it was. r may be nil.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
@@ -59,14 +60,13 @@ func Prune(ctx context.Context, f *flow.Flow, options PruneOptions) (Pruned, err
 		standard, cleanErr = cmp.Or(options.Run, new(PruneRun)).standardFolder(ctx, f)
 		cleanErr = errors.Join(removeTempFiles(ctx, f), cleanErr)
 	}
-	if failure := captureFailure(ctx, f); failure != nil {
-		pruned.Skipped = "its captures fail, so every backup is kept: " + failure.Message
-		return pruned, cleanErr
-	}
-
 	found := Compare(ctx, f, CompareOptions{})
 	if found.Obstacle != nil {
 		pruned.Skipped = "every backup is kept: " + found.Obstacle.Message
+		return pruned, cleanErr
+	}
+	if failure := captureFailure(ctx, f, found); failure != nil {
+		pruned.Skipped = "its captures fail, so every backup is kept: " + failure.Message
 		return pruned, cleanErr
 	}
 
@@ -97,7 +97,7 @@ func Prune(ctx context.Context, f *flow.Flow, options PruneOptions) (Pruned, err
 }
 
 // captureFailure looks at the offset too, which may have gone bad since the last run.
-func captureFailure(ctx context.Context, f *flow.Flow) *problem.Error {
+func captureFailure(ctx context.Context, f *flow.Flow, own chain.Chain) *problem.Error {
 	record := ReadLastRun(f)
 	if record.CaptureProblem != nil {
 		return record.CaptureProblem
@@ -106,7 +106,7 @@ func captureFailure(ctx context.Context, f *flow.Flow) *problem.Error {
 	if err != nil {
 		return problem.From(err)
 	}
-	return offset.Problem(f, record.LastGood())
+	return offset.Problem(f, record.LastGood(own))
 }
 
 func pruneCatalog(ctx context.Context, catalog *Catalog, kind string, p pruner, dryRun bool) ([]PruneDecision, error) {

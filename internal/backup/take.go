@@ -244,7 +244,7 @@ func (r *run) captureIfChanged(ctx context.Context, latest Copy, newKeys bool) (
 		return seen, nil, err
 	}
 	r.past = seen.Past
-	if failure := seen.Offset.Problem(f, r.record.LastGoodOf(r.chain)); failure != nil {
+	if failure := seen.Offset.Problem(f, r.record.LastGood(r.chain)); failure != nil {
 		return seen, nil, failure
 	}
 	nameInUse := func(c *Catalog) bool { return !c.latestIs(latest) && slices.Contains(c.taken, latest.Name) }
@@ -281,7 +281,7 @@ func (r *run) reportMissingHistory() error {
 	switch {
 	case !r.result.OffsetsOnly:
 	case len(r.flow.Histories) > 0:
-		return state.MissingHistory(r.flow, r.record.LastGood())
+		return state.MissingHistory(r.flow, r.record.LastGood(r.chain))
 	default:
 		r.warn("offsets only: the connector needs a history, but the flow names none")
 	}

@@ -80,6 +80,7 @@ type LastGood struct {
 	Backup     string    // its newest good backup, if it ever had one
 	Checked    time.Time // when it was last seen with a position
 	Incomplete bool      // the destinations may hold more than is known
+	TakenOver  bool      // it has backups from another host, name or path
 }
 
 func (g LastGood) suggestRestore(f *flow.Flow, failure *problem.Error) *problem.Error {
@@ -100,7 +101,7 @@ func (o Offset) Problem(f *flow.Flow, lastGood LastGood) *problem.Error {
 	case !o.Found && lastGood.Backup == "" && lastGood.Incomplete:
 		return problem.Fail("offset-never-written", "unprotected: there is no offset at %s, and it is not yet known whether there was one", o.Location()).
 			Then("do not start the connector before the flow has found its earlier backups; see: %s", f.Step("status"))
-	case !o.Found && lastGood.Backup == "":
+	case !o.Found && lastGood.Backup == "" && !lastGood.TakenOver:
 		return problem.Fail("offset-never-written", "unprotected: offset %s was never written", o.Location()).
 			Then("if the connector has run, check this against %s", fileOrCluster(o.Location(), "its offset.storage.file.filename", "its own settings: the server, the database, and the name of its key, table, ConfigMap or connector"))
 	case !o.Found:

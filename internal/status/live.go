@@ -32,7 +32,7 @@ func (s *Flow) addState(ctx context.Context, f *flow.Flow, record backup.LastRun
 	if s.Stale = timeline.Keys(stale); len(inUse) > 0 {
 		s.Position = state.Preview(inUse)
 	}
-	live, warnings, err := judgeLive(ctx, f, offset, s.Stale, record, record.LastGoodOf(own))
+	live, warnings, err := judgeLive(ctx, f, offset, s.Stale, record, record.LastGood(own))
 	live = cmp.Or(problem.From(err), live)
 	for _, warning := range append(warnings, staleKeyWarnings(ctx, f, offset, s.Stale)...) {
 		if !slices.Contains(s.Warnings, warning) { // the last backup may have said so

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/cdckeep/cdckeep/internal/backup"
+	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/internal/state"
@@ -43,7 +44,7 @@ func judgeLive(ctx context.Context, f *flow.Flow, offset state.Offset, stale []s
 // has: the end of a history, where an unfinished line will now stay unfinished.
 func JudgeStopped(ctx context.Context, f *flow.Flow, seen timeline.Observation) (fault *problem.Error, warnings []string, err error) {
 	record := backup.ReadLastRun(f)
-	fault, warnings, err = judgeLive(ctx, f, seen.Offset, timeline.Keys(seen.Stale), record, record.LastGood())
+	fault, warnings, err = judgeLive(ctx, f, seen.Offset, timeline.Keys(seen.Stale), record, record.LastGood(chain.Read(f)))
 	if fault != nil || err != nil || !state.NeedsHistory(seen.Live) || !f.IsLocal() && record.FoundSound(ctx, f) {
 		return fault, warnings, err
 	}

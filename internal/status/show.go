@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cdckeep/cdckeep/internal/backup"
+	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
 	"github.com/cdckeep/cdckeep/internal/problem"
@@ -99,7 +100,7 @@ func measure(ctx context.Context, f *flow.Flow, part state.Part) (state.Part, er
 
 func (d *Detail) addHistoryFindings(ctx context.Context, f *flow.Flow, offset state.Offset) {
 	verdict, err := judge(ctx, f, offset, d.Stale)
-	if failure := cmp.Or(problem.From(err), state.VerdictProblem(f, verdict, backup.ReadLastRun(f).LastGood())); failure != nil {
+	if failure := cmp.Or(problem.From(err), state.VerdictProblem(f, verdict, backup.ReadLastRun(f).LastGood(chain.Read(f)))); failure != nil {
 		d.Findings = append(d.Findings, validate.Finding{Severity: validate.SeverityError, Code: failure.Code, Message: failure.Message, Hint: failure.Next})
 		d.Steps = failure.Advice("").Steps
 		return

@@ -249,7 +249,7 @@ func (s *Flow) addCorrupt(f *flow.Flow, record backup.LastRun) {
 
 func overdue(f *flow.Flow, record backup.LastRun, own chain.Chain, now time.Time) *problem.Error {
 	const next = "make sure that the daemon runs, or run: %s"
-	if record.Attempted.IsZero() && (len(own.EarlierWriters)+len(own.FormerFlows) > 0 || record.LastGoodOf(own).Incomplete) {
+	if known := record.LastGood(own); record.Attempted.IsZero() && (known.TakenOver || known.Incomplete) {
 		return problem.Fail("never-checked", "no backup has run since the flow came to this host, name or path").Then(next, f.Step("backup"))
 	}
 	if record.Attempted.IsZero() {
