@@ -1,6 +1,7 @@
 // What the console says is true now, is said once, and is said in its own words.
 import assert from "node:assert/strict";
-import { rmSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import type { Locator, Page } from "playwright-core";
@@ -174,4 +175,26 @@ test("the gate's decision and a second writer are shown", async (t) => {
   await page.getByRole("button", { name: /^Take over backups of \w+$/ }).click();
   assert.match(await page.getByRole("dialog").getByLabel("Chain", { exact: true }).inputValue(), /^[0-9a-f]{12}$/);
   await assertOwnWords(page);
+});
+
+test("a backup that lacks a sidecar, or whose key is gone, is marked so and not as damaged", async (t) => {
+  const site = new Site(
+    t,
+    `sidecars = ["*.note"]\ndestinations = ["vault"]\n[destinations.vault]\nurl = "vault"\nencrypt = { identity_file = "age.key" }`,
+  );
+  const key = join(site.dir, "age.key");
+  execFileSync("age-keygen", ["-o", key], { stdio: "ignore" });
+  site.write("large.note", "");
+  truncateSync(join(site.data, "large.note"), 2 ** 40);
+  assert.throws(() => site.backUp(), /the limit for a backup/);
+  const page = await site.open("/flows/orders");
+  const table = page.getByRole("table", { name: "Automatic backups" });
+  await shows(table, "sidecars left out");
+  await shows(table, /^valid$/);
+
+  rmSync(key);
+  rmSync(join(site.dir, "state/cache"), { recursive: true });
+  await page.reload();
+  await shows(table, "needs its key");
+  assert.doesNotMatch(await table.innerText(), /valid|damaged/);
 });
