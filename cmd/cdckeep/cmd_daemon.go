@@ -22,7 +22,7 @@ The config is reloaded when its file changes, and on SIGHUP.
 Logs go to standard error, as key=value pairs or, with --json, as JSON lines.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			setGCPercent(daemonGCPercent)
+			setGCPercent(leanGCPercent)
 			hangups := make(chan os.Signal, 1)
 			signal.Notify(hangups, syscall.SIGHUP)
 			options := a.daemonOptions(level)

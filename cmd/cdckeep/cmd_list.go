@@ -32,6 +32,7 @@ that is archived must first be brought back by its service.`,
 		if *since != "" {
 			return problem.Misuse("usage", "--since goes with --timeline")
 		}
+		setGCPercent(leanGCPercent)
 		listing := a.service.List(command.Context(), f)
 		if listing.Unknown != nil {
 			return listing.Unknown

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// daemonGCPercent trades a little time for memory, since a daemon keeps its peak and is mostly idle.
-	daemonGCPercent = 50
+	// leanGCPercent trades a little time for memory: a daemon keeps its peak, and a list may have to index a long log.
+	leanGCPercent = 50
 	// fleetGCPercent does the opposite for a command on many flows, which makes much garbage and soon ends.
 	fleetGCPercent = 300
 	manyFlows      = 100

@@ -24,7 +24,7 @@ func (r record) encode(to *archive.Spool, f *flow.Flow) (shared int64, err error
 	if err := cmp.Or(err, r.recent.WriteEarlier(w, f), w.Flush()); err != nil {
 		return 0, err
 	}
-	shared = to.Content().Size()
+	shared = to.Content().Size() - 1 // the list ended at that comma
 	_, err = to.Write(append(text[len(opening):], '\n'))
 	return shared, err
 }

@@ -41,7 +41,7 @@ func (p *Plan) fitTopic(ctx context.Context, g partTarget, topic flow.Topic) (st
 
 // leaveTopic allows a topic to stay as it is, if it begins with the records that are wanted.
 func (p *Plan) leaveTopic(ctx context.Context, present state.Part, wanted flow.Content) error {
-	begins, err := p.presentVersion(ctx, present.Store).beginsWith(ctx, wanted.Size, wanted.SHA256)
+	begins, err := present.BeginsWith(ctx, wanted.Size, wanted.SHA256)
 	if err != nil {
 		return err
 	}

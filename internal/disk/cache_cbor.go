@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"math"
@@ -13,18 +14,20 @@ const cborHeader = 8
 
 // Neither can fail, since the options are constant. A name or a reason need not be UTF-8.
 var (
-	cborEncoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.EncMode()
+	cborEncoding, _ = cbor.EncOptions{Time: cbor.TimeRFC3339Nano}.UserBufferEncMode()
 	cborDecoding, _ = cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode()
 )
 
 // SaveCBOR is SaveCache for a value that grows, and that no person reads. It is several times as fast as JSON.
 func SaveCBOR(path string, value any) error {
-	body, err := cborEncoding.Marshal(value)
-	if err != nil {
+	buffer := bytes.NewBuffer(make([]byte, cborHeader, 4<<10))
+	if err := cborEncoding.MarshalToBuffer(value, buffer); err != nil {
 		return err
 	}
-	content := binary.BigEndian.AppendUint32(make([]byte, 0, cborHeader+len(body)), uint32(len(body)))
-	return rewrite(path, append(binary.BigEndian.AppendUint32(content, crc32.ChecksumIEEE(body)), body...))
+	content := buffer.Bytes()
+	binary.BigEndian.PutUint32(content, uint32(len(content)-cborHeader))
+	binary.BigEndian.PutUint32(content[4:], crc32.ChecksumIEEE(content[cborHeader:]))
+	return rewrite(path, content)
 }
 
 // LoadCBOR is LoadCache for what SaveCBOR has stored.

@@ -1,5 +1,10 @@
 package disk
 
+import "sync"
+
+// building has a mutex for each cache. Built by several goroutines at once, one would take several times the memory.
+var building sync.Map
+
 // Derived returns what build makes of some files, from a cache if that was made of the same version of them.
 // The caller takes the version first, so a result that a write has overtaken is never used again.
 func Derived[T any](cache, version string, build func() (T, error)) (T, error) {
@@ -7,6 +12,9 @@ func Derived[T any](cache, version string, build func() (T, error)) (T, error) {
 		Version string `json:"version"`
 		Value   T      `json:"value"`
 	}
+	lock, _ := building.LoadOrStore(cache, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
 	if LoadCache(cache, &stored) && stored.Version == version {
 		return stored.Value, nil
 	}

@@ -68,12 +68,15 @@ func (g *gateRun) hasHistory(ctx context.Context) bool {
 
 // clearedBy names what has accepted that there is no state: an ack, or else the last change. An undo only brings back an earlier answer, or none.
 func (g *gateRun) clearedBy() string {
-	known, _ := timeline.ReadBreaks(g.flow) // the observation has reported any error
 	last, changed := g.seen.Past.Changes.Last()
 	standing, upTo := audit.Change{}, 0
 	for later, change := range audit.Standing(g.flow.Home) {
 		standing, upTo = change, g.seen.Past.ChangeCount-later
 		break
+	}
+	var known timeline.Breaks
+	if recent := g.seen.Breaks; len(recent) > 0 && recent[len(recent)-1].Changes >= upTo { // else all came before that change
+		known, _ = timeline.ReadBreaks(g.flow) // the observation has reported any error
 	}
 	switch {
 	case !changed, slices.ContainsFunc(known, func(b timeline.Break) bool { return b.Ack != nil && b.Changes >= upTo }):

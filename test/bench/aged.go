@@ -35,20 +35,31 @@ func (b *bench) aged(dir string) error {
 	fmt.Printf("\nA flow with %d changes, %d breaks, as many pinned backups, and a week of points a second\n", agedChanges, agedDays)
 	often := *b
 	often.rounds *= 3
+	flow := old.flows[0]
+	run := func(words ...string) func(*site) error {
+		return func(s *site) error {
+			_, _, err := s.run(append([]string{b.cdckeep}, words...)...)
+			return err
+		}
+	}
+	reset, prune := run("reset", flow, "--yes"), run("prune") // the daemon would have pruned the records of the changes
+	// The changes come first: once the offset keeps moving, they are refused.
 	for _, c := range []struct {
 		title   string
-		moves   bool
+		prepare func(*site) error
 		command []string
 	}{
-		{"status", false, []string{"status"}},
-		{"backup, nothing changed", false, []string{"backup"}},
-		{"backup, the offset moved", true, []string{"backup"}},
-		{"gate", true, []string{"gate", old.flows[0]}},
+		{"gate, after a reset", reset, []string{"gate", flow}},
+		{"a change", reset, []string{"undo", flow, "--yes"}},
+		{"status", prune, []string{"status"}},
+		{"backup, nothing changed", nil, []string{"backup"}},
+		{"backup, the offset moved", (*site).advance, []string{"backup"}},
+		{"gate", (*site).advance, []string{"gate", flow}},
 	} {
 		on := func(name string, s *site) timedCommand {
 			timed := timedCommand{name, s, nil, append([]string{b.cdckeep}, c.command...)}
-			if c.moves {
-				timed.prepare = s.advance
+			if c.prepare != nil {
+				timed.prepare = func() error { return c.prepare(s) }
 			}
 			return timed
 		}
@@ -56,7 +67,9 @@ func (b *bench) aged(dir string) error {
 		if err != nil {
 			return err
 		}
-		compareAged(costs[0], costs[1])
+		if c.command[0] != "undo" { // a change has no target, since it stores the whole record
+			compareAged(costs[0], costs[1])
+		}
 	}
 	return errors.Join(b.agedDaemon(young, old), b.agedListings(old))
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"archive/zip"
 	"bufio"
 	"encoding/json"
 	"errors"
@@ -124,19 +123,14 @@ func (s *site) ageBackups(home statedir.Home, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	original, err := zip.OpenReader(zips[0])
-	if err != nil {
-		return err
-	}
-	defer original.Close()
-	manifest, err := readManifest(original)
+	original, manifest, err := readBackup(zips[0])
 	if err != nil {
 		return err
 	}
 	store := func(at time.Time) string {
 		manifest.Created, manifest.Name = at, agedName(at)
 		path := filepath.Join(filepath.Dir(zips[0]), manifest.Name)
-		err = errors.Join(err, writeCopy(path, original.File, manifest))
+		err = errors.Join(err, writeCopy(path, original, manifest))
 		return path
 	}
 	for i := range agedKept {

@@ -2,9 +2,12 @@ package main
 
 import (
 	"archive/zip"
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
@@ -68,33 +71,32 @@ func (b *bench) sharedFolder(dir string) error {
 
 // multiply gives a real backup its older copies, which differ in name and date.
 func (s *site) multiply(path string) error {
-	original, err := zip.OpenReader(path)
-	if err != nil {
-		return err
-	}
-	defer original.Close()
-	manifest, err := readManifest(original)
+	original, manifest, err := readBackup(path)
 	if err != nil {
 		return err
 	}
 	for range backupsPerFlow - 1 {
 		manifest.Created = manifest.Created.Add(-time.Hour)
 		manifest.Name = fmt.Sprintf("%s_offset_%s_standard.zip", manifest.Flow, manifest.Created.Format("20060102T150405Z"))
-		if err := writeCopy(s.path("state/standard", manifest.Name), original.File, manifest); err != nil {
+		if err := writeCopy(s.path("state/standard", manifest.Name), original, manifest); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func readManifest(backup *zip.ReadCloser) (manifest validate.Manifest, err error) {
-	member, err := backup.Open(validate.ManifestName)
+func readBackup(path string) (members []*zip.File, manifest validate.Manifest, err error) {
+	content, err := os.ReadFile(path)
 	if err != nil {
-		return manifest, err
+		return nil, manifest, err
 	}
-	defer member.Close()
-	err = json.NewDecoder(member).Decode(&manifest)
-	return manifest, err
+	backup, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return nil, manifest, err
+	}
+	text, err := fs.ReadFile(backup, validate.ManifestName)
+	err = cmp.Or(err, json.Unmarshal(text, &manifest))
+	return backup.File, manifest, err
 }
 
 func writeCopy(path string, members []*zip.File, manifest validate.Manifest) (err error) {

@@ -106,6 +106,7 @@ func TestBinary(t *testing.T) {
 		"each is pruned by itself":        prunesEach,
 		"a wrong host key":                refusesWrongHostKey,
 		"a moved offset costs little":     costsLittleTraffic,
+		"a change costs little":           sendsLittleOfALongLog,
 		"encrypted, it is sent once":      isSentOnceIfEncrypted,
 		"an idle flow asks little":        asksLittleWhenIdle,
 		"secrets stay secret":             keepsSecrets,

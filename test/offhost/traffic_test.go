@@ -122,6 +122,25 @@ func measureTraffic(t *testing.T, s *site, encrypt string) {
 	}
 }
 
+func sendsLittleOfALongLog(t *testing.T, s *site) {
+	server := strings.TrimPrefix(s.minio.Endpoint, "http://")
+	m := meterBefore(t, server)
+	config := strings.ReplaceAll(s.config("bucket"), server, m.address) + `guard = { command = ["sh", "-c", "exit 3"] }`
+	keep := harness.NewCdckeep(t, config)
+	s.save(t, 1)
+	keep.Must("backup")
+	const changes, reasonSize = 60, 100 << 10 // as long as the log of some 4,000 changes
+	var sent, received int64
+	for i := range changes {
+		sent, received = m.during(func() {
+			keep.Must("edit", "orders", "--set", fmt.Sprint("lsn=", 1000+i), "--reason", strings.Repeat("x", reasonSize), "--yes")
+		})
+	}
+	t.Logf("the last change: %d bytes sent and %d received", sent, received)
+	assert.Less(t, sent+received, int64(changes*reasonSize/10))
+	assert.Equal(t, changes, strings.Count(harness.NewCdckeep(t, config).Must("log", "orders", "--json").Stdout, `"standard_backup"`), "on a new host")
+}
+
 func asksLittleWhenIdle(t *testing.T, s *site) {
 	server := strings.TrimPrefix(s.minio.Endpoint, "http://")
 	m := meterBefore(t, server)
