@@ -38,7 +38,7 @@ func (all catalogs) obstacles() (obstacles []*problem.Error) {
 			obstacles = append(obstacles, failure)
 		}
 	}
-	return obstacles
+	return append(obstacles, all.damagedRecords()...)
 }
 
 // candidate reads how a chain stands: its record, and the state that it ends with.

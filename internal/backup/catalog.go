@@ -39,8 +39,9 @@ type Catalog struct {
 
 	others  []Copy // of the flow's offset, but of another chain
 	writes  chain.Writes
-	writers map[string]bool   // of all the backups and records
-	unread  *problem.Error    // why there may be more writes
+	writers map[string]bool // of all the backups and records
+	unread  *problem.Error  // why there may be more writes
+	damaged []damagedRecord
 	taken   []string          // every name in use, whoever's
 	foreign map[string]string // the offset that each other flow's backup is of, by name
 
@@ -180,6 +181,9 @@ func (c *Catalog) noteWrite(name string, known objectInfo) {
 	id := known.Identity
 	if c.writers[id.Lineage.Writer] = true; known.Summary.Kind != KindStandard && id.GivenName == name {
 		c.writes = append(c.writes, known.write(name))
+	}
+	if link, ok := recordLink(name); ok && known.Checked && !known.Summary.Valid {
+		c.writers[link.Writer], c.damaged = true, append(c.damaged, damagedRecord{link, c.Location(name), known.Summary.Problem})
 	}
 	if known.neverRead() && known.unread != nil && !errors.Is(known.unread, flow.ErrArchived) {
 		c.unread = known.unread

@@ -24,7 +24,7 @@ const maxReaders = 4
 // identify learns whose an object is, from the cache or from its manifest.
 // One that has only been seen archived is tried again, except by the frequent readings to the depth UntilLatest.
 func (c *Catalog) identify(ctx context.Context, object flow.Object, depth Depth) (objectInfo, error) {
-	again := depth == AllUncached && isRecord(object.Name) // no check follows for a record; the next run replaces a damaged one
+	again := depth == AllUncached && c.isLastRecord(object.Name) // no check follows for a record
 	if known, ok := c.cache.Objects[object.Name]; ok && !again && (!known.neverRead() || depth <= UntilLatest) {
 		return known, nil
 	}

@@ -28,6 +28,8 @@ type Listing struct {
 	// hold backups. There are some after the flow's offset has been moved.
 	OtherOffsets []string
 
+	DamagedRecords []*problem.Error // that no other replaces
+
 	flow    *flow.Flow
 	failed  []flow.NamedDestination // the destination of each of Problems
 	foreign map[string]string
@@ -40,6 +42,7 @@ func List(ctx context.Context, f *flow.Flow, depth Depth) Listing {
 	listing := Listing{Backups: []Copy{}, flow: f, foreign: map[string]string{}}
 	own, all := readCatalogs(ctx, f, append(slices.Clone(f.Destinations), f.Standard), depth)
 	listing.Chain, listing.OtherWriters = own, otherWriters(f, own, all.writes())
+	listing.DamagedRecords = all.damagedRecords()
 	for i, catalog := range all {
 		if catalog.Err != nil {
 			listing.Problems = append(listing.Problems, problem.From(catalog.Err))

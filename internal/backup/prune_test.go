@@ -159,13 +159,13 @@ func TestARecordThatVerifyFindsDamagedIsSentAgain(t *testing.T) {
 		paths, _ := filepath.Glob(f.Destinations[0].Location("*.record.json"))
 		return paths
 	}
-	verifyAndTake := func() {
+	verifyAndTake := func() error {
 		_, err := backup.Verify(t.Context(), f)
-		require.NoError(t, err)
 		take(t, f)
+		return err
 	}
 	sent := records()
-	verifyAndTake()
+	require.NoError(t, verifyAndTake())
 	require.Equal(t, sent, records())
 
 	for _, path := range sent {
@@ -173,8 +173,9 @@ func TestARecordThatVerifyFindsDamagedIsSentAgain(t *testing.T) {
 	}
 	take(t, f)
 	require.Equal(t, sent, records(), "the cache cannot know")
-	verifyAndTake()
+	require.ErrorContains(t, verifyAndTake(), "record.json is invalid")
 	assert.Len(t, records(), len(sent)+1)
+	assert.NoError(t, verifyAndTake())
 }
 
 func TestAPanicInAPruneIsItsOwnFailure(t *testing.T) {

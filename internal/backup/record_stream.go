@@ -5,12 +5,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/cdckeep/cdckeep/internal/archive"
 	"github.com/cdckeep/cdckeep/internal/change/audit"
 	"github.com/cdckeep/cdckeep/internal/flow"
+	"github.com/cdckeep/cdckeep/internal/state"
 )
+
+// recordEnd is the last member, with the SHA-256 of all that comes before it. A record of an earlier release has none.
+const recordEnd = `,"sha256":"%64s"}` + "\n"
 
 // encode puts the changes first, so that each record begins with the bytes of the one before. It returns how many those should be.
 func (r record) encode(to *archive.Spool, f *flow.Flow) (shared int64, err error) {
@@ -25,14 +31,18 @@ func (r record) encode(to *archive.Spool, f *flow.Flow) (shared int64, err error
 		return 0, err
 	}
 	shared = to.Content().Size() - 1 // the list ended at that comma
-	_, err = to.Write(append(text[len(opening):], '\n'))
+	if _, err = to.Write(text[len(opening) : len(text)-1]); err == nil {
+		_, err = fmt.Fprintf(to, recordEnd, to.SHA256())
+	}
 	return shared, err
 }
 
 // decodeRecord hands each change to visit, and returns the rest.
 func decodeRecord(source io.ReaderAt, size int64, visit func(audit.Change)) (r record, err error) {
 	const readSize = 1 << 20 // each read may be a request
-	d := json.NewDecoder(bufio.NewReaderSize(io.NewSectionReader(source, 0, min(size, maxRecordSize)), int(min(size, readSize))))
+	text, hasher := bufio.NewReaderSize(io.NewSectionReader(source, 0, min(size, maxRecordSize)), int(min(size, readSize))), state.NewHasher()
+	summed := io.LimitReader(text, size-int64(len(fmt.Sprintf(recordEnd, ""))))
+	d := json.NewDecoder(io.MultiReader(io.TeeReader(summed, hasher), text))
 	members := map[string]json.RawMessage{}
 	err = decodeEach(d, '{', func() error {
 		token, err := d.Token()
@@ -53,6 +63,9 @@ func decodeRecord(source io.ReaderAt, size int64, visit func(audit.Change)) (r r
 			return err
 		})
 	})
+	if sum, has := members["sha256"]; has && err == nil && string(sum) != strconv.Quote(hasher.Sum()) {
+		err = errors.New("it does not have the checksum that it was written with")
+	}
 	rest, _ := json.Marshal(members) // they have just been decoded
 	err = cmp.Or(err, json.Unmarshal(rest, &r))
 	return r, cmp.Or(r.checkFormat(), err)

@@ -29,8 +29,8 @@ func Verify(ctx context.Context, f *flow.Flow) ([]Copy, error) {
 			failures = append(failures, record)
 		}
 	}
-	for _, unreached := range listing.Problems {
-		failures = append(failures, unreached)
+	for _, failure := range slices.Concat(listing.DamagedRecords, listing.Problems) {
+		failures = append(failures, failure)
 	}
 	if ctx.Err() == nil && (len(corrupt) > 0 || len(ReadLastRun(f).Corrupt) > 0) {
 		failures = append(failures, recordCorrupt(ctx, f, listing, corrupt))

@@ -40,7 +40,13 @@ func (p *Plan) openLastGood(ctx context.Context, listing backup.Listing, entry s
 	if noBackup != nil {
 		return origin{}, noBackup
 	}
-	p.notePassedOver(func(_ int, c audit.Change) bool { return c.ID == copies[0].Lineage.Change })
+	// A log that came from an older record lacks the backup's change, and then only the dates can tell.
+	follows := copies[0].Lineage.Change
+	briefs, _ := audit.ReadBriefs(p.flow.Home) // the plan has just read the log
+	logged := follows == "" || slices.ContainsFunc(briefs, func(c audit.Brief) bool { return c.ID == follows })
+	p.notePassedOver(func(_ int, c audit.Change) bool {
+		return c.ID == follows || !logged && c.Time.Before(copies[0].Created)
+	})
 	return p.openCopies(ctx, listing, copies)
 }
 

@@ -160,7 +160,8 @@ func (g *gateRun) obstacle() *problem.Error {
 	if obstacle == nil || obstacle.Code != backup.NotCompared {
 		return obstacle
 	}
-	return problem.Refuse(obstacle.Code, "%s", obstacle.Message).Then("make that destination readable, or correct it in the config; then run the gate again")
+	return problem.Refuse(obstacle.Code, "%s", obstacle.Message).
+		Then("repair that destination, or correct it in the config, then run the gate again; see how with: %s", g.flow.Step("status"))
 }
 
 // admit lets a state that would resume through, unless its source rules that out.
