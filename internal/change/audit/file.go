@@ -1,9 +1,10 @@
 package audit
 
 import (
-	"bytes"
+	"bufio"
 	"encoding/json"
 	"errors"
+	"io"
 	"iter"
 	"os"
 	"path/filepath"
@@ -114,19 +115,26 @@ func End(home statedir.Home, id string, outcome Outcome, detail string) error {
 
 // Replace durably writes a whole log. The caller keeps changes out.
 func Replace(home statedir.Home, log Log) error {
-	var text bytes.Buffer
+	text, to := io.Pipe()
+	defer text.Close()
+	go func() { to.CloseWithError(writeLog(to, log)) }()
+	return disk.Overwrite(Path(home), text)
+}
+
+func writeLog(to io.Writer, log Log) error {
+	text := bufio.NewWriterSize(to, 32<<10)
 	for _, c := range log {
 		lines := []line{{Format: format, Intent: &c.Intent}}
 		if !c.Finished.IsZero() {
 			lines = append(lines, line{Format: format, Outcome: &ending{c.ID, c.Finished, c.Outcome, c.Detail}})
 		}
 		for _, l := range lines {
-			if err := json.NewEncoder(&text).Encode(l); err != nil {
+			if err := json.NewEncoder(text).Encode(l); err != nil {
 				return err
 			}
 		}
 	}
-	return disk.Overwrite(Path(home), &text)
+	return text.Flush()
 }
 
 func appendLine(path string, l line) (err error) {
