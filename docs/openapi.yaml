@@ -625,6 +625,7 @@ components:
         writer: { type: string, description: Set if the state before it is one that another host has seen }
         host: { type: string, description: The name of that host }
         successor: { type: string, description: The writer that was behind that state as it took over }
+        record_lost: { type: boolean, description: "The other host's record was damaged, so the gate restores nothing" }
         ack: { properties: { time: *time, who: *string, reason: *string } }
         closed: *time
         closed_by: { enum: [ack, restore, reset, rename, seed] }

@@ -38,7 +38,7 @@ func (all catalogs) obstacles() (obstacles []*problem.Error) {
 			obstacles = append(obstacles, failure)
 		}
 	}
-	return append(obstacles, all.damagedRecords()...)
+	return obstacles
 }
 
 // candidate reads how a chain stands: its record, and the state that it ends with.
@@ -50,6 +50,7 @@ func (all catalogs) candidate(ctx context.Context, head chain.Write, of chain.Ch
 		return c, err
 	}
 	c.Past.Offset, c.Past.Writer, c.Past.Host = cmp.Or(c.Past.Offset, head.Offset), head.Writer, head.Host
+	c.Past.RecordLost = len(all.damagedRecords()) > 0
 	c.Past.Attribute(func(writer string) bool { return of.Has(writer) || of.Disowns(writer) })
 
 	var last timeline.Point // of the newest backup that needs no break to be found again

@@ -28,13 +28,12 @@ type Listing struct {
 	// hold backups. There are some after the flow's offset has been moved.
 	OtherOffsets []string
 
-	DamagedRecords []*problem.Error // that no other replaces
-
 	flow    *flow.Flow
 	failed  []flow.NamedDestination // the destination of each of Problems
 	foreign map[string]string
 	// keyProblems say why objects cannot be decrypted. A record among them may hide whose the backups are.
-	keyProblems []*problem.Error
+	keyProblems    []*problem.Error
+	damagedRecords []damagedRecord // that no other in the same destination replaces
 }
 
 // List reads the flow's destinations and the standard backup folder.
@@ -42,7 +41,6 @@ func List(ctx context.Context, f *flow.Flow, depth Depth) Listing {
 	listing := Listing{Backups: []Copy{}, flow: f, foreign: map[string]string{}}
 	own, all := readCatalogs(ctx, f, append(slices.Clone(f.Destinations), f.Standard), depth)
 	listing.Chain, listing.OtherWriters = own, otherWriters(f, own, all.writes())
-	listing.DamagedRecords = all.damagedRecords()
 	for i, catalog := range all {
 		if catalog.Err != nil {
 			listing.Problems = append(listing.Problems, problem.From(catalog.Err))
@@ -52,6 +50,7 @@ func List(ctx context.Context, f *flow.Flow, depth Depth) Listing {
 		if err := catalog.KeyProblem(); err != nil {
 			listing.keyProblems = append(listing.keyProblems, problem.From(err))
 		}
+		listing.damagedRecords = append(listing.damagedRecords, catalogs{catalog}.damagedRecords()...)
 		maps.Copy(listing.foreign, catalog.foreign)
 		if i < len(f.Destinations) {
 			listing.OtherOffsets = slices.AppendSeq(listing.OtherOffsets, maps.Values(catalog.foreign))

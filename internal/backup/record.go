@@ -41,6 +41,7 @@ type record struct {
 	// A record is sent and listed without holding all its changes and breaks. These stand for them.
 	recent                timeline.Recent // only of one that is to be sent
 	changesSum, breaksSum string
+	noChecksum            bool // as one of an earlier release, which is then replaced
 }
 
 func isRecord(name string) bool { return strings.HasSuffix(name, recordSuffix) }
@@ -52,7 +53,7 @@ func (r record) name() string {
 // digest leaves out the last point, so that a position which moves needs no new record.
 func (r record) digest() string {
 	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode([]any{r.Flow, r.Offset, r.Lineage.Uncompared, r.Keys, r.changesSum, r.breaksSum}) // a hash takes all
+	_ = json.NewEncoder(sum).Encode([]any{r.Flow, r.Offset, r.Lineage.Uncompared, r.Keys, r.noChecksum, r.changesSum, r.breaksSum}) // a hash takes all
 	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 

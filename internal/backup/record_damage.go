@@ -7,7 +7,6 @@ import (
 
 	"github.com/cdckeep/cdckeep/internal/backup/chain"
 	"github.com/cdckeep/cdckeep/internal/flow"
-	"github.com/cdckeep/cdckeep/internal/problem"
 	"github.com/cdckeep/cdckeep/validate"
 )
 
@@ -38,16 +37,10 @@ func (d damagedRecord) replacedBy(w chain.Write) bool {
 	return isRecord(w.Name) && w.Sequence >= d.Sequence && (chain.Chain{Lineage: w.Lineage}).Has(d.Writer)
 }
 
-// damagedRecords names those that no other replaces. Each may hide a reset or a rewind, which a restore must not take back.
-func (all catalogs) damagedRecords() (problems []*problem.Error) {
+// damagedRecords returns those that no other replaces.
+func (all catalogs) damagedRecords() (damaged []damagedRecord) {
 	for _, c := range all {
-		for _, d := range c.damaged {
-			if !slices.ContainsFunc(all.writes(), d.replacedBy) {
-				problems = append(problems, problem.Fail("record-invalid", "the record of changes %s is invalid: %s", d.location, d.cause).
-					With("without it, a new host cannot tell whether the flow was reset on purpose; the host that wrote it replaces it with its next backup").
-					Then("if that host is gone, make sure that the last backup is the state to go back to, and move the file away"))
-			}
-		}
+		damaged = append(damaged, c.damaged...)
 	}
-	return problems
+	return slices.DeleteFunc(damaged, func(d damagedRecord) bool { return slices.ContainsFunc(all.writes(), d.replacedBy) })
 }

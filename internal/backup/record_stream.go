@@ -63,7 +63,8 @@ func decodeRecord(source io.ReaderAt, size int64, visit func(audit.Change)) (r r
 			return err
 		})
 	})
-	if sum, has := members["sha256"]; has && err == nil && string(sum) != strconv.Quote(hasher.Sum()) {
+	sum, has := members["sha256"]
+	if r.noChecksum = !has; has && err == nil && string(sum) != strconv.Quote(hasher.Sum()) {
 		err = errors.New("it does not have the checksum that it was written with")
 	}
 	rest, _ := json.Marshal(members) // they have just been decoded

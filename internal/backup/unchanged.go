@@ -18,7 +18,7 @@ import (
 )
 
 // rulesVersion goes up when a state that counted as good may no longer, so that no earlier result is repeated.
-const rulesVersion = 3
+const rulesVersion = 4
 
 // A fingerprint is what a run's result depended on, and the part of that result which the LastRun lacks.
 type fingerprint struct {

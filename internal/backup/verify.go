@@ -29,8 +29,12 @@ func Verify(ctx context.Context, f *flow.Flow) ([]Copy, error) {
 			failures = append(failures, record)
 		}
 	}
-	for _, failure := range slices.Concat(listing.DamagedRecords, listing.Problems) {
-		failures = append(failures, failure)
+	for _, record := range listing.damagedRecords {
+		failures = append(failures, problem.Fail("record-invalid", "the record of changes %s is invalid: %s", record.location, record.cause).
+			Then("check that disk, and store a new one with: %s; if this stays, no host knows what it held, so remove the file", f.Step("backup")))
+	}
+	for _, unreached := range listing.Problems {
+		failures = append(failures, unreached)
 	}
 	if ctx.Err() == nil && (len(corrupt) > 0 || len(ReadLastRun(f).Corrupt) > 0) {
 		failures = append(failures, recordCorrupt(ctx, f, listing, corrupt))

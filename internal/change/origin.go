@@ -99,9 +99,6 @@ func (p *Plan) warnOfUnsearched(listing backup.Listing, chosen, until time.Time)
 	for _, obstacle := range listing.ReadErrors(chosen, until) {
 		p.warn(obstacle.Code, "there may be a closer backup where we could not look: %s", obstacle.Message)
 	}
-	if damaged := listing.DamagedRecords; listing.Chain.Uncompared && len(damaged) > 0 {
-		p.warn(damaged[0].Code, "this may take back a reset that is not known here: %s", damaged[0].Message)
-	}
 }
 
 // restorable returns the valid backups that hold a position, newest first.

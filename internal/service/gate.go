@@ -102,11 +102,11 @@ func (g *gateRun) decide(ctx context.Context) error {
 	}
 
 	open, interrupted := g.seen.Breaks.Open(), status.Interrupted(f, g.seen.Past.Changes)
-	otherKind := slices.ContainsFunc(open, func(b timeline.Break) bool { return !b.LostState() })
+	needsPerson := slices.ContainsFunc(open, func(b timeline.Break) bool { return !b.LostState() || b.RecordLost })
 	switch {
 	case g.seen.Offset.Fenced():
 		return cmp.Or(interrupted, g.fault)
-	case len(open) > 0 && (otherKind || g.fault == nil && !open.StillBehind(f, g.seen.Point)):
+	case len(open) > 0 && (needsPerson || g.fault == nil && !open.StillBehind(f, g.seen.Point)):
 		return g.withLastGood(ctx, g.chain.BreakProblem(f, open))
 	case len(open) > 0:
 		return g.restore(ctx, problem.Fail("break", "%s (%s)", open[0].Message, open[0].Code))
@@ -160,8 +160,7 @@ func (g *gateRun) obstacle() *problem.Error {
 	if obstacle == nil || obstacle.Code != backup.NotCompared {
 		return obstacle
 	}
-	return problem.Refuse(obstacle.Code, "%s", obstacle.Message).
-		Then("repair that destination, or correct it in the config, then run the gate again; see how with: %s", g.flow.Step("status"))
+	return problem.Refuse(obstacle.Code, "%s", obstacle.Message).Then("make that destination readable, or correct it in the config; then run the gate again")
 }
 
 // admit lets a state that would resume through, unless its source rules that out.

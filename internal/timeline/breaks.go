@@ -47,6 +47,8 @@ type Break struct {
 	Writer string `json:"writer,omitempty"`
 	// Successor is the writer that was behind that state as it took over. Its backups until then are suspect too.
 	Successor string `json:"successor,omitempty"`
+	// RecordLost means that the other host's record was damaged. That may have held a reset or an ack, so only a person may restore.
+	RecordLost bool `json:"record_lost,omitempty"`
 
 	// Closed is when an ack or a change ended it. It is worked out from the log, not stored.
 	Closed time.Time `json:"closed,omitzero"`
@@ -143,6 +145,9 @@ func (l Breaks) Problem(f *flow.Flow) *problem.Error {
 		}
 		if b.Successor != "" {
 			failure = failure.With("the earlier state is that of the backups of host %s, which this one has taken over", b.Host)
+		}
+		if b.RecordLost {
+			failure = failure.With("the earlier host's record of changes is damaged, so it is not known whether this was meant, by a reset or an ack")
 		}
 		if b.Code == KeyChanged {
 			failure = failure.With("if the new key is a second connector's, this closes by itself once the old key moves")

@@ -241,7 +241,7 @@ func (o *observer) newBreak(l loss, r *reading) Break {
 	// Every new pod on an empty volume begins so. If it is restored before any backup runs, a pin would only pile up.
 	newHost := o.given.Successor != "" && !r.Offset.Found
 	return Break{
-		Host: o.given.Host,
+		Host: o.given.Host, RecordLost: o.given.RecordLost,
 		Time: r.Point.Time, Code: l.code, Message: l.message, NewKey: l.newKey, Offset: o.flow.Offset.Location(),
 		Before: before, Since: r.before.Time, Changes: o.totals.ChangeCount, Stale: r.stale, PinDue: !newHost, Writer: o.given.Writer, Successor: o.given.Successor,
 	}

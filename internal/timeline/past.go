@@ -19,6 +19,8 @@ type Past struct {
 	Last Point `json:"last"`
 	// Writer and Host are whose it is, and Successor who takes it over, if it comes from a destination.
 	Writer, Host, Successor string `json:"-"`
+	// RecordLost means that its latest changes and acks may be missing.
+	RecordLost bool `json:"-"`
 }
 
 // Export returns a flow's whole past.
@@ -125,6 +127,9 @@ func merge(f *flow.Flow, past Past) error {
 		return err
 	}
 	log, breaks := slices.Clone(past.Changes), slices.Clone(past.Breaks)
+	for i := range breaks {
+		breaks[i].RecordLost = breaks[i].RecordLost || past.RecordLost
+	}
 	places := placesIn(log)
 	for _, change := range own.Changes {
 		if i, found := places[change.ID]; !found {

@@ -545,6 +545,8 @@ export interface components {
             host?: string;
             /** @description The writer that was behind that state as it took over */
             successor?: string;
+            /** @description The other host's record was damaged, so the gate restores nothing */
+            record_lost?: boolean;
             ack?: {
                 /** Format: date-time */
                 time?: string;
