@@ -65,10 +65,8 @@ func (r *run) nextLineage(past timeline.Recent) validate.Lineage {
 	for _, w := range r.answered.writes() {
 		r.record.Sequence = max(r.record.Sequence, w.Sequence)
 	}
-	for _, c := range r.answered {
-		for _, d := range c.damaged {
-			r.record.Sequence = max(r.record.Sequence, d.Sequence)
-		}
+	for _, d := range r.answered.damagedRecords() {
+		r.record.Sequence = max(r.record.Sequence, d.Sequence)
 	}
 	l := lineageOf(r.chain, r.record, past)
 	l.Sequence, l.Follows = l.Sequence+1, r.latest().Name

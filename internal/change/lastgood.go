@@ -42,8 +42,7 @@ func (p *Plan) openLastGood(ctx context.Context, listing backup.Listing, entry s
 	}
 	// A log that came from an older record lacks the backup's change, and then only the dates can tell.
 	follows := copies[0].Lineage.Change
-	briefs, _ := audit.ReadBriefs(p.flow.Home) // the plan has just read the log
-	logged := follows == "" || slices.ContainsFunc(briefs, func(c audit.Brief) bool { return c.ID == follows })
+	logged := follows == "" || p.hasLogged(follows)
 	p.notePassedOver(func(_ int, c audit.Change) bool {
 		return c.ID == follows || !logged && c.Time.Before(copies[0].Created)
 	})
@@ -58,6 +57,15 @@ func (p *Plan) changesBackward(yield func(int, audit.Change) bool) {
 			return
 		}
 	}
+}
+
+// hasLogged looks at the whole log only if its end lacks the change.
+func (p *Plan) hasLogged(id string) bool {
+	if p.log.Index(id) >= 0 {
+		return true
+	}
+	briefs, _ := audit.ReadBriefs(p.flow.Home) // the plan has just read the log
+	return slices.ContainsFunc(briefs, func(c audit.Brief) bool { return c.ID == id })
 }
 
 // notePassedOver is for an earlier state. before tells the last change that came before it.

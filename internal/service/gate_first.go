@@ -70,8 +70,8 @@ func (g *gateRun) hasHistory(ctx context.Context) bool {
 func (g *gateRun) clearedBy() string {
 	last, changed := g.seen.Past.Changes.Last()
 	standing, upTo := audit.Change{}, 0
-	for later, change := range audit.Standing(g.flow.Home) {
-		standing, upTo = change, g.seen.Past.ChangeCount-later
+	for later, c := range audit.Standing(g.flow.Home) {
+		standing, upTo = c, g.seen.Past.ChangeCount-later
 		break
 	}
 	var known timeline.Breaks

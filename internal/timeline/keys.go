@@ -171,6 +171,7 @@ func (o *observer) expects(key string) bool {
 		return true
 	}
 	briefs, _ := audit.ReadBriefs(o.flow.Home)
+	slices.Reverse(briefs) // each reset costs a read, and the one that is sought is seldom old
 	return slices.ContainsFunc(briefs, func(c audit.Brief) bool {
 		if c.Action != "reset" || !c.Made {
 			return false

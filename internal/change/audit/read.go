@@ -9,7 +9,7 @@ import (
 	"github.com/cdckeep/cdckeep/internal/statedir"
 )
 
-// Read returns a flow's whole log. Only work that moves all of it should: the other readers spare its parsing.
+// Read returns a flow's whole log. It parses every line, so it is only for work that moves the log elsewhere.
 func Read(home statedir.Home) (Log, error) {
 	log := Log{}
 	for change, err := range locate(home, onward(0, math.MaxInt64)) {
